@@ -1,0 +1,81 @@
+package forge
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The kinds of failure. Test for them with errors.Is.
+var (
+	ErrNotFound     = errors.New("not found")
+	ErrUnauthorized = errors.New("token not accepted")
+	ErrForbidden    = errors.New("forbidden")
+	ErrConflict     = errors.New("conflict")
+	ErrBlocked      = errors.New("precondition failed")
+	ErrArchived     = errors.New("repository is archived")
+	ErrInvalid      = errors.New("refused")
+	ErrTooLarge     = errors.New("too large")
+	// ErrUnavailable is a passing fault after which the request is known to be harmless to repeat.
+	ErrUnavailable = errors.New("forge unavailable")
+	// ErrUnclear is a passing fault on a request that may or may not have taken effect.
+	ErrUnclear = errors.New("outcome unclear")
+)
+
+// Error is a failed request. It never holds a token.
+type Error struct {
+	// Kind is one of the Err values.
+	Kind error
+	// Status is the HTTP status, or 0 if no answer came.
+	Status int
+	// Cause is what the forge or the network said.
+	Cause string
+	// Mend tells the operator what to do, where that is known.
+	Mend string
+}
+
+func (e *Error) Error() string {
+	text := e.Cause
+	if text == "" {
+		text = e.Kind.Error()
+	}
+	if e.Status != 0 {
+		text = fmt.Sprintf("%d %s", e.Status, text)
+	}
+	if e.Mend != "" {
+		text += "; " + e.Mend
+	}
+	return text
+}
+
+func (e *Error) Unwrap() error { return e.Kind }
+
+// Wrap names the operation that failed, as in "close acme/app#12". It keeps nil as nil, and drops
+// the request line that net/http puts around an Error.
+func Wrap(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	if typed, ok := errors.AsType[*Error](err); ok {
+		err = typed
+	}
+	return fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
+}
+
+// Passing reports whether trying again later may succeed with nothing changed by a person.
+func Passing(err error) bool { return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrUnclear) }
+
+// StatusOf returns the HTTP status behind an error, or 0.
+func StatusOf(err error) int {
+	if typed, ok := errors.AsType[*Error](err); ok {
+		return typed.Status
+	}
+	return 0
+}
+
+// Ignore returns nil for an error of the given kind.
+func Ignore(err, kind error) error {
+	if errors.Is(err, kind) {
+		return nil
+	}
+	return err
+}

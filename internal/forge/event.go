@@ -1,0 +1,37 @@
+package forge
+
+// EventKind says what sort of thing an event is about.
+type EventKind string
+
+// The kinds of event.
+const (
+	// EventTick asks for everything to be looked at: a timer, a scheduled job, a catch-up.
+	EventTick    EventKind = "tick"
+	EventPush    EventKind = "push" // a branch was created, moved or deleted
+	EventTag     EventKind = "tag"  // a tag was created, moved or deleted, or a release changed
+	EventIssue   EventKind = "issue"
+	EventComment EventKind = "comment"
+	EventPull    EventKind = "pull"
+	EventStatus  EventKind = "status"
+	EventRun     EventKind = "run" // a workflow run or one of its jobs
+)
+
+// Event says where to look. Rules reread the forge and trust nothing else in it.
+// Its JSON form is stored in the server's inbox.
+type Event struct {
+	Kind EventKind `json:"kind"`
+	// Action is the forge's own word, such as "opened" or "completed".
+	Action string `json:"action,omitempty"`
+	// Ref is the short name of the branch or tag.
+	Ref string `json:"ref,omitempty"`
+	// Before is the branch's old head: all zeros for a new branch, empty if unknown.
+	Before string `json:"before,omitempty"`
+	// SHA is the new head of a push or pull request, or the commit of a status or run.
+	SHA string `json:"sha,omitempty"`
+	// Number is the issue or pull request.
+	Number    int   `json:"number,omitempty"`
+	CommentID int64 `json:"comment_id,omitempty"`
+	RunID     int64 `json:"run_id,omitempty"`
+	// Context is the name of a status.
+	Context string `json:"context,omitempty"`
+}

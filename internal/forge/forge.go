@@ -1,0 +1,96 @@
+// Package forge holds the types and errors that every forge adapter speaks. It knows no SDK.
+package forge
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// Kind names an adapter. Forgejo uses Gitea's.
+type Kind string
+
+// The adapters.
+const (
+	Gitea  Kind = "gitea"
+	GitHub Kind = "github"
+)
+
+// Client is one forge, seen through one token. It is safe for concurrent use.
+type Client interface {
+	Kind() Kind
+	// URL is the forge's web address, with no trailing slash.
+	URL() string
+	// Me returns the token's user. It is ErrForbidden for a token that may not ask.
+	Me(ctx context.Context) (User, error)
+	// Repos lists an owner's repositories that the token can see.
+	Repos(ctx context.Context, owner string) ([]RepoInfo, error)
+	// Repo makes no request.
+	Repo(name RepoName) Repo
+}
+
+// Repo is everything an adapter offers on one repository. Rules declare the part they need.
+type Repo interface {
+	Name() RepoName
+	Links() Links
+	// Git returns the address of the git remote and a client that is authorised for it.
+	Git() (url string, client *http.Client)
+	Info(ctx context.Context) (RepoInfo, error)
+	// Writers lists the logins with write access.
+	Writers(ctx context.Context) ([]string, error)
+
+	Code
+	Issues
+	Labels
+	Statuses
+	Tags
+	Work
+	Admin
+}
+
+// RepoName is owner/name. Forges ignore its letter case.
+type RepoName struct{ Owner, Name string }
+
+var repoPart = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,100}$`)
+
+// ParseRepoName reads "owner/name".
+func ParseRepoName(s string) (RepoName, error) {
+	owner, name, _ := strings.Cut(strings.TrimSuffix(strings.Trim(strings.TrimSpace(s), "/"), ".git"), "/")
+	for _, part := range []string{owner, name} {
+		if !repoPart.MatchString(part) || part == "." || part == ".." {
+			return RepoName{}, fmt.Errorf("%.120q is not a repository name: write it as owner/name, such as acme/app", s)
+		}
+	}
+	return RepoName{Owner: owner, Name: name}, nil
+}
+
+func (n RepoName) String() string { return n.Owner + "/" + n.Name }
+
+// Key is the same for every spelling of one repository's name.
+func (n RepoName) Key() string { return strings.ToLower(n.String()) }
+
+// RepoInfo describes a repository and the token's rights in it.
+type RepoInfo struct {
+	Name          RepoName
+	DefaultBranch string
+	Archived      bool
+	Mirror        bool
+	Empty         bool
+	HasIssues     bool
+	CanPush       bool
+	IsAdmin       bool
+}
+
+// User is an account on the forge.
+type User struct {
+	Login string
+	// Actions marks the user behind a CI job's token.
+	Actions bool
+	// App marks a GitHub App, which no list of collaborators names.
+	App bool
+}
+
+// Is reports whether u has this login.
+func (u User) Is(login string) bool { return login != "" && strings.EqualFold(u.Login, login) }

@@ -1,0 +1,55 @@
+package gitea
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"landfall/internal/forge"
+	"landfall/internal/forge/transport"
+)
+
+func (r *repo) Labels(ctx context.Context) ([]forge.Label, error) {
+	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.Label, *sdk.Response, error) {
+		return r.sdk(ctx).ListRepoLabels(r.owner, r.name, sdk.ListLabelsOptions{ListOptions: page})
+	})
+	labels := convert(listed, func(l *sdk.Label) forge.Label {
+		return forge.Label{Name: l.Name, Color: strings.TrimPrefix(l.Color, "#"), Description: l.Description}
+	})
+	return labels, forge.Wrap(err, "list the labels of %s", r.Name())
+}
+
+func (r *repo) CreateLabel(ctx context.Context, label forge.Label) error {
+	err := transport.OnceDone(ctx, r.client.retry, func() error {
+		_, _, err := r.sdk(ctx).CreateLabel(r.owner, r.name, sdk.CreateLabelOption{Name: label.Name, Color: "#" + label.Color, Description: label.Description})
+		return err
+	}, func() (bool, error) {
+		labels, err := r.Labels(ctx)
+		return slices.ContainsFunc(labels, func(l forge.Label) bool { return l.Name == label.Name }), err
+	})
+	return forge.Wrap(err, "create the label %s in %s", label.Name, r.Name())
+}
+
+// AddLabels goes round the SDK, which takes only ids.
+func (r *repo) AddLabels(ctx context.Context, number int, names ...string) error {
+	body := struct {
+		Labels []string `json:"labels"`
+	}{names}
+	_, err := r.call(transport.Repeatable(ctx), http.MethodPost, fmt.Sprintf("/issues/%d/labels", number), body, nil)
+	return forge.Wrap(err, "label %s#%d", r.Name(), number)
+}
+
+// RemoveLabel removes every label of that name, since Gitea allows several.
+func (r *repo) RemoveLabel(ctx context.Context, number int, name string) error {
+	carried, _, err := r.sdk(ctx).GetIssueLabels(r.owner, r.name, int64(number), sdk.ListLabelsOptions{})
+	for _, l := range carried {
+		if l.Name == name && err == nil {
+			_, err = r.sdk(ctx).DeleteIssueLabel(r.owner, r.name, int64(number), l.ID)
+		}
+	}
+	return forge.Wrap(err, "take the label %s off %s#%d", name, r.Name(), number)
+}

@@ -1,0 +1,62 @@
+package gitea
+
+import (
+	"context"
+	"net/http"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"landfall/internal/forge"
+)
+
+type repo struct {
+	client      *Client
+	owner, name string
+}
+
+func (r *repo) Name() forge.RepoName { return forge.RepoName{Owner: r.owner, Name: r.name} }
+
+func (r *repo) Links() forge.Links {
+	return forge.Links{Kind: forge.Gitea, Base: r.client.url, Repo: r.Name()}
+}
+
+func (r *repo) Git() (string, *http.Client) { return r.Links().Home() + ".git", r.client.http }
+
+func (r *repo) sdk(ctx context.Context) *sdk.Client { return r.client.sdk(ctx) }
+
+// call is Client.call for a path under the repository.
+func (r *repo) call(ctx context.Context, method, path string, in, out any) (http.Header, error) {
+	return r.client.call(ctx, method, "/repos/"+r.Name().String()+path, in, out)
+}
+
+func (r *repo) get(ctx context.Context, path string, out any) error {
+	_, err := r.call(ctx, http.MethodGet, path, nil, out)
+	return err
+}
+
+func (r *repo) Info(ctx context.Context) (forge.RepoInfo, error) {
+	found, _, err := r.sdk(ctx).GetRepo(r.owner, r.name)
+	if err != nil {
+		return forge.RepoInfo{}, forge.Wrap(err, "read %s", r.Name())
+	}
+	return repoInfo(found), nil
+}
+
+// Writers asks for the assignees: the permission endpoint refuses most tokens and misses team members.
+func (r *repo) Writers(ctx context.Context) ([]string, error) {
+	users, _, err := r.sdk(ctx).GetAssignees(r.owner, r.name)
+	return convert(users, login), forge.Wrap(err, "list the writers of %s", r.Name())
+}
+
+func repoInfo(r *sdk.Repository) forge.RepoInfo {
+	return forge.RepoInfo{
+		Name:          forge.RepoName{Owner: login(r.Owner), Name: r.Name},
+		DefaultBranch: r.DefaultBranch,
+		Archived:      r.Archived,
+		Mirror:        r.Mirror,
+		Empty:         r.Empty,
+		HasIssues:     r.HasIssues && r.ExternalTracker == nil,
+		CanPush:       r.Permissions != nil && r.Permissions.Push,
+		IsAdmin:       r.Permissions != nil && r.Permissions.Admin,
+	}
+}

@@ -1,0 +1,54 @@
+package forge
+
+import (
+	"context"
+	"time"
+)
+
+// Statuses reads and writes commit statuses.
+type Statuses interface {
+	// Statuses lists every status ever posted on a commit, oldest first.
+	Statuses(ctx context.Context, sha string) ([]Status, error)
+	// SetStatus appends a status; the newest of a context is the one that shows.
+	SetStatus(ctx context.Context, sha string, status Status) error
+}
+
+// State is a status's verdict.
+type State string
+
+// The states that all forges share. Gitea has more, which are passed on as they are.
+const (
+	Pending State = "pending"
+	Success State = "success"
+	Failure State = "failure"
+	Errored State = "error"
+)
+
+// MaxDescription is the longest description, in characters, that GitHub takes. Its adapter cuts there.
+const MaxDescription = 140
+
+// Status is one commit status. ID, Creator and Created are set by the forge.
+type Status struct {
+	ID          int64
+	Context     string
+	State       State
+	Description string
+	TargetURL   string
+	Creator     User
+	Created     time.Time
+}
+
+// Says reports whether two statuses say the same thing.
+func (s Status) Says(other Status) bool {
+	return s.Context == other.Context && s.State == other.State && s.Description == other.Description
+}
+
+// LatestStatus finds the newest status of a context in an oldest-first list.
+func LatestStatus(statuses []Status, name string) (Status, bool) {
+	for i := len(statuses) - 1; i >= 0; i-- {
+		if statuses[i].Context == name {
+			return statuses[i], true
+		}
+	}
+	return Status{}, false
+}

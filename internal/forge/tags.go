@@ -1,0 +1,4 @@
+package forge
+
+// Tags reads and writes tags and releases.
+type Tags interface{}

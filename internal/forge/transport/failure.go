@@ -1,0 +1,135 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"landfall/internal/forge"
+)
+
+// failure is an error and the least time to wait before trying again.
+type failure struct {
+	forge.Error
+	wait time.Duration
+}
+
+var (
+	errReplyTooLarge = fmt.Errorf("the reply is larger than %d MB", MaxReply>>20)
+	requiredScope    = regexp.MustCompile(`required=\[([^\]]+)\]|scope\(s\): \[([^\]]+)\]`)
+)
+
+func networkFailure(err error, u *url.URL) failure {
+	f := failure{Error: forge.Error{Kind: forge.ErrUnclear, Cause: err.Error(), Mend: "try again later"}}
+	op, _ := errors.AsType[*net.OpError](err)
+	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	switch {
+	case errors.Is(err, errReplyTooLarge):
+		f.Kind, f.Mend = forge.ErrTooLarge, ""
+	case badCertificate:
+		f.Kind, f.Mend = forge.ErrInvalid, "install the forge's CA certificate, or name it in SSL_CERT_FILE"
+	case notTLS:
+		f.Kind, f.Mend = forge.ErrInvalid, u.Host+" does not speak TLS: start the URL with http://"
+	case op != nil && op.Op == "dial":
+		f.Kind, f.Mend = forge.ErrUnavailable, "check the URL (--url or LANDFALL_URL) and that the forge is up"
+	case errors.Is(err, context.DeadlineExceeded):
+		f.Cause = "no answer from " + u.Host + " in time"
+	}
+	return f
+}
+
+func statusFailure(resp *http.Response, reply []byte, hasToken bool) failure {
+	f := failure{Error: forge.Error{Kind: forge.ErrInvalid, Status: resp.StatusCode, Cause: message(resp, reply)}}
+	said := strings.ToLower(f.Cause)
+	switch status := resp.StatusCode; {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && rateLimited(resp.Header, said):
+		f.Kind, f.Mend, f.wait = forge.ErrUnavailable, "the forge limits requests: try again later", retryAfter(resp.Header, said)
+	case status >= http.StatusInternalServerError:
+		f.Kind, f.Mend, f.wait = forge.ErrUnclear, "try again later, or see the forge's log", retryAfter(resp.Header, said)
+	case status == http.StatusLocked, status == http.StatusForbidden && strings.Contains(said, "archived"):
+		f.Kind, f.Mend = forge.ErrArchived, "the repository is archived: unarchive it in its settings"
+	case status == http.StatusUnauthorized && hasToken:
+		f.Kind, f.Mend = forge.ErrUnauthorized, "the token is wrong or has expired: make a new one and set LANDFALL_TOKEN"
+	case status == http.StatusUnauthorized:
+		f.Kind, f.Mend = forge.ErrUnauthorized, "this needs a token: set LANDFALL_TOKEN, and LANDFALL_URL to say which forge may see it"
+	case status == http.StatusForbidden:
+		f.Kind, f.Mend = forge.ErrForbidden, "check that the token's user has the access this needs"
+		if m := requiredScope.FindStringSubmatch(f.Cause); m != nil {
+			scope := cmp.Or(m[1], m[2])
+			f.Cause, f.Mend = "the token lacks the scope "+scope, "make a new token with "+scope
+		}
+	case status == http.StatusNotFound, status == http.StatusGone:
+		f.Kind = forge.ErrNotFound
+	case status == http.StatusConflict:
+		f.Kind = forge.ErrConflict
+	case status == http.StatusPreconditionFailed:
+		f.Kind = forge.ErrBlocked
+	}
+	return f
+}
+
+// rateLimited recognises GitHub's limits, which it also reports as 403.
+func rateLimited(h http.Header, said string) bool {
+	return h.Get("Retry-After") != "" || h.Get("X-Ratelimit-Remaining") == "0" || strings.Contains(said, "rate limit")
+}
+
+func retryAfter(h http.Header, said string) time.Duration {
+	now, err := http.ParseTime(h.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	if seconds, err := strconv.ParseInt(h.Get("Retry-After"), 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		return at.Sub(now)
+	}
+	if reset, err := strconv.ParseInt(h.Get("X-Ratelimit-Reset"), 10, 64); err == nil && h.Get("X-Ratelimit-Remaining") == "0" {
+		return time.Unix(reset, 0).Sub(now)
+	}
+	if strings.Contains(said, "secondary rate limit") {
+		return time.Minute // GitHub asks for a minute where it names no time.
+	}
+	return 0
+}
+
+// message picks the forge's own words out of an error reply, leaving out HTML pages.
+func message(resp *http.Response, reply []byte) string {
+	var parsed struct {
+		Message string `json:"message"`
+	}
+	var detailed struct {
+		Errors []struct{ Code, Message string } `json:"errors"`
+	}
+	text := ""
+	if json.Unmarshal(reply, &parsed) == nil {
+		text = parsed.Message
+		if json.Unmarshal(reply, &detailed) == nil {
+			for _, e := range detailed.Errors {
+				text += ": " + cmp.Or(e.Message, e.Code)
+			}
+		}
+	} else if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") {
+		text = string(reply)
+	}
+	return cmp.Or(strings.Join(strings.Fields(text), " "), strings.ToLower(http.StatusText(resp.StatusCode)))
+}
+
+func clip(s string) string {
+	const most = 400
+	if len(s) > most {
+		return strings.ToValidUTF8(s[:most], "") + "…"
+	}
+	return s
+}

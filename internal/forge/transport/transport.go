@@ -1,0 +1,186 @@
+// Package transport is the HTTP layer under every adapter and the git remote. It adds the token for
+// the forge's own origins only, retries what is safe to repeat, and turns refusals into forge.Error.
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"landfall/internal/forge"
+)
+
+// MaxReply is the largest response body that is read.
+const MaxReply = 512 << 20
+
+// Options configures a client. Only Origins is required.
+type Options struct {
+	// Origins are the operator's URLs. Requests to any other origin carry no token.
+	Origins []string
+	// Token returns the token for a request; nil or "" sends none.
+	Token func(ctx context.Context) (string, error)
+	// Base makes the requests. The default is NewBase().
+	Base  http.RoundTripper
+	Retry Retry
+	// Observe is told of each attempt; status is 0 if no answer came.
+	Observe func(method string, status int, took time.Duration)
+}
+
+// NewBase returns a connection pool sized for parallel requests to one host.
+func NewBase() http.RoundTripper {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 32,
+		IdleConnTimeout:     60 * time.Second,
+		TLSHandshakeTimeout: 10 * time.Second,
+	}
+}
+
+// New returns a client whose every answer of 400 and above is a *forge.Error.
+func New(opts Options) *http.Client {
+	if opts.Base == nil {
+		opts.Base = NewBase()
+	}
+	opts.Retry = opts.Retry.withDefaults()
+	t := &roundTripper{Options: opts}
+	for _, origin := range opts.Origins {
+		if u, err := url.Parse(origin); err == nil {
+			t.origins = append(t.origins, originOf(u))
+		}
+	}
+	return &http.Client{Transport: t, CheckRedirect: t.checkRedirect}
+}
+
+type roundTripper struct {
+	Options
+	origins []string
+}
+
+func originOf(u *url.URL) string {
+	port := u.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	}
+	return strings.ToLower(u.Scheme + "://" + u.Hostname() + ":" + port)
+}
+
+func (t *roundTripper) ours(u *url.URL) bool { return slices.Contains(t.origins, originOf(u)) }
+
+// checkRedirect stays on the operator's origins, and keeps a write from silently becoming a GET.
+func (t *roundTripper) checkRedirect(req *http.Request, via []*http.Request) error {
+	if t.ours(req.URL) && req.Method == via[0].Method && len(via) < 5 {
+		return nil
+	}
+	return &forge.Error{
+		Kind:  forge.ErrInvalid,
+		Cause: fmt.Sprintf("the forge redirects to %s://%s%s", req.URL.Scheme, req.URL.Host, req.URL.EscapedPath()),
+		Mend:  "set --url and --repo to the forge's present address and the repository's present name",
+	}
+}
+
+type repeatableKey struct{}
+
+// Repeatable marks the POST requests made with the returned context as harmless to repeat.
+func Repeatable(ctx context.Context) context.Context {
+	return context.WithValue(ctx, repeatableKey{}, true)
+}
+
+func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	var body []byte
+	if req.Body != nil {
+		var err error
+		body, err = io.ReadAll(req.Body)
+		if err = errors.Join(err, req.Body.Close()); err != nil {
+			return nil, err
+		}
+	}
+	token := ""
+	if t.Token != nil && t.ours(req.URL) {
+		var err error
+		if token, err = t.Token(ctx); err != nil {
+			return nil, err
+		}
+	}
+	repeatable := req.Method != http.MethodPost || ctx.Value(repeatableKey{}) != nil
+	for attempt := 1; ; attempt++ {
+		resp, reply, err := t.attempt(req, body, token)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		var f failure
+		switch {
+		case err != nil:
+			f = networkFailure(err, req.URL)
+		case resp.StatusCode < http.StatusBadRequest:
+			return resp, nil
+		default:
+			f = statusFailure(resp, reply, token != "")
+		}
+		if token != "" {
+			f.Cause = strings.ReplaceAll(f.Cause, token, "***")
+		}
+		f.Cause = clip(f.Cause)
+		if errors.Is(f.Kind, forge.ErrUnclear) && repeatable {
+			f.Kind = forge.ErrUnavailable
+		}
+		if !errors.Is(f.Kind, forge.ErrUnavailable) || attempt >= t.Retry.Attempts || f.wait > t.Retry.MaxWait {
+			return nil, &f.Error
+		}
+		if err := Sleep(ctx, max(f.wait, t.Retry.backoff(attempt))); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// attempt reads the whole reply, so that one cut off halfway is retried like one that never came.
+func (t *roundTripper) attempt(req *http.Request, body []byte, token string) (*http.Response, []byte, error) {
+	ctx, cancel := context.WithTimeout(req.Context(), t.Retry.Timeout)
+	defer cancel()
+	out := req.Clone(ctx)
+	out.Body, out.GetBody, out.ContentLength = http.NoBody, nil, int64(len(body))
+	if len(body) > 0 {
+		out.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	out.Header.Set("User-Agent", "landfall")
+	authorize(out, token)
+
+	start, status := time.Now(), 0
+	if t.Observe != nil {
+		defer func() { t.Observe(req.Method, status, time.Since(start)) }()
+	}
+	resp, err := t.Base.RoundTrip(out)
+	if err != nil {
+		return nil, nil, err
+	}
+	reply, err := io.ReadAll(io.LimitReader(resp.Body, MaxReply+1))
+	_ = resp.Body.Close()
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(reply) > MaxReply {
+		return nil, nil, errReplyTooLarge
+	}
+	status = resp.StatusCode
+	resp.Body, resp.Request = io.NopCloser(bytes.NewReader(reply)), req
+	return resp, reply, nil
+}
+
+// authorize uses basic authentication for git, where GitHub takes nothing else.
+func authorize(req *http.Request, token string) {
+	switch path := req.URL.Path; {
+	case token == "":
+	case strings.HasSuffix(path, ".git/info/refs"), strings.HasSuffix(path, ".git/git-upload-pack"), strings.HasSuffix(path, ".git/git-receive-pack"):
+		req.SetBasicAuth("x-access-token", token)
+	default:
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+}
