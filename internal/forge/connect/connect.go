@@ -27,6 +27,9 @@ type Options struct {
 	Observe func(method string, status int, took time.Duration)
 }
 
+// Authorised reports whether the options hold any credential.
+func (o Options) Authorised() bool { return o.Token != "" }
+
 // Open returns a client. It makes a request only to detect the kind of forge.
 func Open(_ context.Context, opts Options) (forge.Client, error) {
 	base, err := CleanURL(opts.URL)

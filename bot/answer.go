@@ -1,0 +1,3 @@
+package bot
+
+func commandRules(Options) []rule { return nil }

@@ -1,0 +1,3 @@
+package bot
+
+func configRules() []rule { return nil }

@@ -1,0 +1,5 @@
+package bot
+
+func convergeRules() []rule { return nil }
+
+func convergeCommands() []command { return nil }

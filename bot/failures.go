@@ -1,0 +1,3 @@
+package bot
+
+func failureRules() []rule { return nil }

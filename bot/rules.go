@@ -1,0 +1,56 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"landfall/internal/change"
+	"landfall/internal/forge"
+	"landfall/internal/view"
+)
+
+// rule is one thing that the bot keeps true.
+type rule struct {
+	name string
+	// wakes lists the events that may give it work. A tick wakes every rule.
+	wakes []forge.EventKind
+	// inputs, if set, sums up all that the rule depends on, with no request. While that stays the
+	// same, the rule is not run again.
+	inputs func(p *pass) string
+	run    func(ctx context.Context, p *pass) error
+}
+
+// newRules makes one repository's rules, in the order in which they run. Each may keep a memory.
+func newRules(opts Options) []rule {
+	return slices.Concat(
+		configRules(),
+		convergeRules(),
+		commandRules(opts),
+		waveRules(opts),
+		tagRules(),
+		failureRules(),
+	)
+}
+
+// pass is one look at one repository.
+type pass struct {
+	*view.View
+	events  []forge.Event
+	opts    Options
+	log     *slog.Logger
+	apply   *change.Applier
+	outcome Outcome
+}
+
+// woke reports whether the pass has a tick, or an event of one of these kinds.
+func (p *pass) woke(kinds ...forge.EventKind) bool {
+	return slices.ContainsFunc(p.events, func(e forge.Event) bool {
+		return e.Kind == forge.EventTick || slices.Contains(kinds, e.Kind)
+	})
+}
+
+func (p *pass) warn(format string, args ...any) {
+	p.outcome.Warnings = append(p.outcome.Warnings, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,5 @@
+package bot
+
+func tagRules() []rule { return nil }
+
+func tagCommands() []command { return nil }

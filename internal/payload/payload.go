@@ -1,0 +1,138 @@
+// Package payload reads where to look from a webhook delivery or a runner's event file, of any forge.
+// It keeps no address and no text of a user's.
+package payload
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"landfall/internal/forge"
+)
+
+// ErrNoInterest is a well-formed event that wakes no rule.
+var ErrNoInterest = errors.New("the event is of no interest")
+
+type body struct {
+	Action     string `json:"action"`
+	Ref        string `json:"ref"`
+	RefType    string `json:"ref_type"`
+	Before     string `json:"before"`
+	After      string `json:"after"`
+	SHA        string `json:"sha"`
+	Context    string `json:"context"`
+	Repository struct {
+		FullName string `json:"full_name"`
+	} `json:"repository"`
+	Issue struct {
+		Number int `json:"number"`
+	} `json:"issue"`
+	Comment struct {
+		ID int64 `json:"id"`
+	} `json:"comment"`
+	Pull struct {
+		Number int `json:"number"`
+		Head   struct {
+			Ref string `json:"ref"`
+			SHA string `json:"sha"`
+		} `json:"head"`
+	} `json:"pull_request"`
+	Release struct {
+		Tag string `json:"tag_name"`
+	} `json:"release"`
+	Run run `json:"workflow_run"`
+	Job run `json:"workflow_job"`
+}
+
+type run struct {
+	ID     int64  `json:"id"`
+	RunID  int64  `json:"run_id"`
+	SHA    string `json:"head_sha"`
+	Branch string `json:"head_branch"`
+}
+
+// Parse reads an event. name is the forge's word for it, from a header or GITHUB_EVENT_NAME.
+// With ErrNoInterest the repository is still returned, if the payload names one.
+func Parse(name string, data []byte) (forge.RepoName, forge.Event, error) {
+	var b body
+	err := json.Unmarshal(data, &b)
+	event, wanted := b.event(name)
+	repo, repoErr := forge.ParseRepoName(b.Repository.FullName)
+	// An event of another kind may give these keys other types.
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err != nil && (wanted || !mistyped):
+		return forge.RepoName{}, forge.Event{}, fmt.Errorf("the payload is not the JSON of a %.40q event: %w", name, err)
+	case !wanted:
+		return repo, forge.Event{}, ErrNoInterest
+	case repoErr != nil:
+		return forge.RepoName{}, forge.Event{}, fmt.Errorf("repository.full_name: %w", repoErr)
+	}
+	if err := check(event); err != nil {
+		return forge.RepoName{}, forge.Event{}, err
+	}
+	if event.Kind == "" {
+		return repo, forge.Event{}, ErrNoInterest
+	}
+	return repo, event, nil
+}
+
+// event reports whether events of this name are read. One about another sort of ref has no Kind.
+func (b *body) event(name string) (forge.Event, bool) {
+	e := forge.Event{Action: b.Action}
+	switch name {
+	case "push":
+		e.Before, e.SHA = b.Before, b.After
+		if branch, ok := strings.CutPrefix(b.Ref, "refs/heads/"); ok {
+			e.Kind, e.Ref = forge.EventPush, branch
+		} else if tag, ok := strings.CutPrefix(b.Ref, "refs/tags/"); ok {
+			e.Kind, e.Ref = forge.EventTag, tag
+		}
+	case "create", "delete":
+		// A new branch is left to the push that follows, which says where it began.
+		e.Action, e.Ref = name, b.Ref
+		if b.RefType == "tag" {
+			e.Kind, e.Ref = forge.EventTag, strings.TrimPrefix(b.Ref, "refs/tags/")
+		} else if b.RefType == "branch" && name == "delete" {
+			e.Kind, e.Ref = forge.EventPush, strings.TrimPrefix(b.Ref, "refs/heads/")
+		}
+	case "release":
+		e.Kind, e.Ref = forge.EventTag, b.Release.Tag
+	case "issues":
+		e.Kind, e.Number = forge.EventIssue, b.Issue.Number
+	case "issue_comment":
+		e.Kind, e.Number, e.CommentID = forge.EventComment, b.Issue.Number, b.Comment.ID
+	case "pull_request", "pull_request_target", "pull_request_review", "pull_request_approved":
+		e.Kind, e.Number, e.Ref, e.SHA = forge.EventPull, b.Pull.Number, b.Pull.Head.Ref, b.Pull.Head.SHA
+	case "status":
+		e.Kind, e.SHA, e.Context = forge.EventStatus, b.SHA, b.Context
+	case "workflow_run", "workflow_job":
+		r := cmp.Or(b.Job, b.Run)
+		e.Kind, e.RunID, e.Ref, e.SHA = forge.EventRun, cmp.Or(r.RunID, r.ID), r.Branch, r.SHA
+	default:
+		return forge.Event{}, false
+	}
+	return e, true
+}
+
+// maxField is far above any real ref or status name, and bounds what the server stores.
+const maxField = 1024
+
+func check(e forge.Event) error {
+	for _, sha := range []string{e.Before, e.SHA} {
+		if len(sha) > 64 || strings.Trim(sha, "0123456789abcdef") != "" {
+			return fmt.Errorf("%.80q in the payload is not a commit id", sha)
+		}
+	}
+	for _, field := range []string{e.Action, e.Ref, e.Context} {
+		if len(field) > maxField || strings.ContainsRune(field, 0) {
+			return fmt.Errorf("%.80q in the payload is not a name", field)
+		}
+	}
+	if e.Number < 0 || e.CommentID < 0 || e.RunID < 0 {
+		return errors.New("the payload holds a negative id")
+	}
+	return nil
+}

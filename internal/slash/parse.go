@@ -1,0 +1,92 @@
+// Package slash finds the commands in a comment. It knows no forge and runs nothing.
+package slash
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+)
+
+// MaxBody is the longest comment, in bytes, that is read for commands.
+const MaxBody = 256 << 10
+
+// Line is one command as it was typed.
+type Line struct {
+	// Name is in lower case, with no slash.
+	Name string
+	Args []string
+}
+
+func (l Line) String() string { return strings.Join(append([]string{l.Name}, l.Args...), " ") }
+
+// Parse lists the known commands that begin a line of plain prose: not of a quote, a list, code or HTML.
+func Parse(body string, known func(name string) bool) []Line {
+	if len(body) > MaxBody {
+		return nil
+	}
+	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(body))
+	var lines []Line
+	var prose spans
+	offset := 0
+	for raw := range bytes.Lines(source) {
+		if line, ok := parseLine(raw); ok && known(line.Name) {
+			if prose == nil {
+				prose = proseOf(source)
+			}
+			if prose[offset+bytes.IndexByte(raw, '/')] {
+				lines = append(lines, line)
+			}
+		}
+		offset += len(raw)
+	}
+	return lines
+}
+
+func parseLine(raw []byte) (Line, bool) {
+	rest, ok := bytes.CutPrefix(bytes.TrimSpace(raw), []byte("/"))
+	fields := strings.Fields(string(rest))
+	if !ok || len(fields) == 0 || !bytes.HasPrefix(rest, []byte(fields[0])) {
+		return Line{}, false
+	}
+	return Line{Name: strings.ToLower(fields[0]), Args: fields[1:]}, true
+}
+
+// spans holds the offsets of the slashes that stand in plain prose.
+type spans map[int]bool
+
+func proseOf(source []byte) spans {
+	prose := spans{}
+	depth := 0 // of HTML elements that quote, which Markdown does not nest
+	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
+		if block.Kind() == ast.KindHTMLBlock {
+			depth = max(0, depth+quoting(block.Lines().Value(source)))
+		}
+		if block.Kind() != ast.KindParagraph && block.Kind() != ast.KindHeading {
+			continue
+		}
+		for inline := block.FirstChild(); inline != nil; inline = inline.NextSibling() {
+			switch node := inline.(type) {
+			case *ast.RawHTML:
+				depth = max(0, depth+quoting(node.Segments.Value(source)))
+			case *ast.Text:
+				if i := bytes.IndexByte(node.Segment.Value(source), '/'); i >= 0 && depth == 0 {
+					prose[node.Segment.Start+i] = true
+				}
+			}
+		}
+	}
+	return prose
+}
+
+// quoting counts the quoting elements that some HTML opens, less those it closes.
+func quoting(html []byte) int {
+	html = bytes.ToLower(html)
+	n := 0
+	for _, tag := range []string{"blockquote", "details", "pre", "code"} {
+		n += bytes.Count(html, []byte("<"+tag)) - bytes.Count(html, []byte("</"+tag))
+	}
+	return n
+}
