@@ -1,0 +1,81 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// lanes follows the routes' load through one decision.
+type lanes struct {
+	routes     []Route
+	difficulty map[string][]Route
+	load       map[string]int
+}
+
+func newLanes(b Board) *lanes {
+	l := &lanes{routes: b.Routes, difficulty: map[string][]Route{}, load: map[string]int{}}
+	for level, names := range b.Difficulty {
+		level = strings.ToLower(level)
+		for _, name := range names {
+			l.difficulty[level] = append(l.difficulty[level], l.named(name)...)
+		}
+	}
+	for _, w := range b.Waves {
+		l.load[w.Lane]++
+	}
+	return l
+}
+
+func (l *lanes) unlimited() bool { return len(l.routes) == 0 }
+
+// named returns the route of that name, or none.
+func (l *lanes) named(name string) []Route {
+	if i := slices.IndexFunc(l.routes, func(r Route) bool { return r.Name == name }); i >= 0 {
+		return l.routes[i : i+1]
+	}
+	return nil
+}
+
+// candidates lists the routes that a wave may take. If listed is set, their order is the preference.
+func (l *lanes) candidates(w Wave) (routes []Route, listed bool) {
+	if w.Route != "" {
+		return l.named(w.Route), true
+	}
+	if list := l.difficulty[strings.ToLower(w.Difficulty)]; len(list) > 0 {
+		return list, true
+	}
+	return l.routes, false
+}
+
+func (l *lanes) serves(route string, w Wave) bool {
+	routes, _ := l.candidates(w)
+	return slices.ContainsFunc(routes, func(r Route) bool { return r.Name == route })
+}
+
+func (l *lanes) free(r Route) int {
+	if r.Off || r.Resting {
+		return 0
+	}
+	return max(0, r.Cap-l.load[r.Name])
+}
+
+// pick returns the best route with a free lane, or "".
+func (l *lanes) pick(w Wave) string {
+	routes, listed := l.candidates(w)
+	var best Route
+	for _, r := range routes {
+		if l.free(r) > 0 && (best.Name == "" || l.better(r, best, listed)) {
+			best = r
+		}
+	}
+	return best.Name
+}
+
+// better weighs load as the share of a route's lanes that is taken.
+func (l *lanes) better(a, b Route, listed bool) bool {
+	if a.Back != b.Back {
+		return b.Back
+	}
+	return !listed && cmp.Or(cmp.Compare(a.Tier, b.Tier), cmp.Compare(l.load[a.Name]*b.Cap, l.load[b.Name]*a.Cap)) < 0
+}
