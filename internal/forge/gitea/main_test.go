@@ -1,0 +1,9 @@
+package gitea_test
+
+import (
+	"testing"
+
+	"landfall/internal/giteatest"
+)
+
+func TestMain(m *testing.M) { giteatest.Main(m) }
