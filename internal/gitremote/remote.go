@@ -116,6 +116,9 @@ func (r *Remote) request(ctx context.Context, method, path, service string, body
 		req.Header.Set("Content-Type", "application/x-"+service+"-request")
 		req.Header.Set("Accept", "application/x-"+service+"-result")
 	}
+	if service == uploadPack {
+		req.Header.Set("Git-Protocol", "version=2")
+	}
 	resp, err := r.http.Do(req)
 	if err != nil {
 		return nil, nil, err
