@@ -5,8 +5,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"landfall/cmd/internal/cli"
+	"landfall/cmd/internal/server"
 )
 
 func main() {
-	cli.Main(func(app *cli.App) *cobra.Command { return app.Root("landfall") })
+	cli.Main(func(app *cli.App) *cobra.Command {
+		root := app.Root("landfall")
+		root.AddCommand(server.Command(app))
+		return root
+	})
 }
