@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"landfall/convergence"
 	"landfall/internal/change"
 	"landfall/internal/forge"
 	"landfall/internal/view"
@@ -63,6 +64,8 @@ func New(client forge.Client, opts Options) *Bot {
 type Outcome struct {
 	// Changes were made, or in a dry run would have been.
 	Changes []change.Change `json:"changes"`
+	// Converged is the part of them that landed commits caused.
+	Converged convergence.Result `json:"-"`
 	// Warnings are for the operator: things that did not stop the pass.
 	Warnings []string `json:"warnings,omitempty"`
 }

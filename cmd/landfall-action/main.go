@@ -1,12 +1,6 @@
 // Command landfall-action is Landfall as a CI step. It links no database and no server.
 package main
 
-import (
-	"github.com/spf13/cobra"
+import "landfall/cmd/internal/cli"
 
-	"landfall/cmd/internal/cli"
-)
-
-func main() {
-	cli.Main(func(app *cli.App) *cobra.Command { return app.Root("landfall-action") })
-}
+func main() { cli.Main((*cli.App).StepRoot) }

@@ -33,6 +33,7 @@ type App struct {
 	repos      []string
 	verbose    bool
 	secrets    []string
+	step       step
 }
 
 // Main runs the command tree that root builds, in this process's surroundings, and exits.

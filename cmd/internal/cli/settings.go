@@ -12,7 +12,6 @@ import (
 	"unicode"
 
 	"landfall/internal/checkout"
-	"landfall/internal/config"
 	"landfall/internal/forge"
 	"landfall/internal/forge/connect"
 	"landfall/internal/textfile"
@@ -66,18 +65,6 @@ func (a *App) Secrets() []string { return a.secrets }
 // Checkout is the local checkout around the working folder.
 func (a *App) Checkout() checkout.Checkout { return checkout.Checkout{Dir: a.Dir} }
 
-// LocalConfig reads the checkout's own .landfall.yml, for offline commands.
-func (a *App) LocalConfig(ctx context.Context) (config.Config, error) {
-	root, err := a.Checkout().Root(ctx)
-	if err != nil {
-		root = a.Dir
-	}
-	if path := config.Find(root); path != "" {
-		return config.Load(path)
-	}
-	return config.Default(), nil
-}
-
 // ForgeURL is the address that the operator gave, or "". It does not look at the checkout.
 func (a *App) ForgeURL() string {
 	return cmp.Or(a.url, a.Env("LANDFALL_URL", "GITEA_URL", "FORGE_URL", "GITHUB_SERVER_URL"))
@@ -122,6 +109,9 @@ func (a *App) RepoName(ctx context.Context) (forge.RepoName, error) {
 func (a *App) Forge(ctx context.Context) (connect.Options, error) {
 	opts := connect.Options{URL: a.ForgeURL(), Kind: cmp.Or(a.forge, a.Env("LANDFALL_FORGE"))}
 	tokens := []string{"LANDFALL_TOKEN", "GITEA_TOKEN", "FORGE_TOKEN", "GITHUB_TOKEN"}
+	if a.step.active {
+		tokens = append([]string{"INPUT_TOKEN"}, tokens...)
+	}
 	if opts.URL == "" {
 		// Anyone can hand over a checkout, so its remote is not trusted with a token.
 		opts.URL, tokens = a.Checkout().Origin(ctx).URL, nil

@@ -1,0 +1,156 @@
+package convergence
+
+import (
+	"fmt"
+	"slices"
+
+	"landfall/internal/config"
+	"landfall/internal/forge"
+)
+
+// landing is where a range landed, and the rules that hold there.
+type landing struct {
+	branch    string
+	isDefault bool
+	// undoOnly keeps to undoing what the forge did with a range that is already handled.
+	undoOnly bool
+	rules    config.Converge
+	links    forge.Links
+}
+
+type action int
+
+const (
+	leave action = iota
+	mention
+	closeIssue
+	reopenByKeyword
+	reopenByRevert
+	undoNegated
+	undoOverruled
+)
+
+// decision is what is to become of one issue.
+type decision struct {
+	action action
+	// causes are the commits that the comment is about.
+	causes []touch
+	// announced says that the comment is there already, from a run that did not finish.
+	announced bool
+	// withdraw lists the remarks of such a run that no longer hold.
+	withdraw []remark
+	// skip is the reason for leaving the issue, if that is worth telling.
+	skip string
+}
+
+// net is what a range comes to for one issue, once later commits have had their say.
+type net struct {
+	fixes, reverts []touch
+	reopen         *touch
+}
+
+func netOf(touches []touch) net {
+	var n net
+	for _, t := range touches {
+		switch t.verb {
+		case fixes:
+			n.fixes, n.reopen = append(n.fixes, t), nil
+		case reopens:
+			n.fixes, n.reopen = nil, &t
+		case reverts:
+			n.fixes = slices.DeleteFunc(n.fixes, func(fix touch) bool { return slices.ContainsFunc(t.undoes, fix.is) })
+			n.reverts = append(n.reverts, t)
+		}
+	}
+	return n
+}
+
+// decide is pure: it makes no request and reads no clock.
+func decide(on landing, touches []touch, h *history) decision {
+	var d decision
+	kinds := []string{markClosed}
+	if h.open {
+		d = decideOpen(on, touches, h)
+	} else {
+		d, kinds = decideClosed(on, touches, h), []string{markReopened, markRestored}
+	}
+	if on.undoOnly && d.action < reopenByRevert {
+		return decision{}
+	}
+	for _, r := range h.pending(kinds...) {
+		about := func(t touch) bool { return markedCommit(r.marks[0]).is(t.commit) }
+		if d.action > mention && slices.ContainsFunc(d.causes, about) {
+			d.announced = true
+		} else if slices.ContainsFunc(touches, about) {
+			d.withdraw = append(d.withdraw, r)
+		}
+	}
+	return d
+}
+
+func decideOpen(on landing, touches []touch, h *history) decision {
+	var d decision
+	standing := netOf(touches).fixes
+	for _, fix := range standing {
+		switch {
+		case h.mayBeOverruled(fix.commit):
+			d.skip = fmt.Sprintf("a person reopened it after %s, so only a new fix closes it", forge.Short(fix.sha))
+		case h.done(markClosed, fix.commit), h.done(markUndone, fix.commit):
+			d.skip = fmt.Sprintf("its fix %s was reverted", forge.Short(fix.sha))
+		default:
+			d.causes = append(d.causes, fix)
+		}
+	}
+	if len(d.causes) > 0 {
+		return decision{action: closeIssue, causes: d.causes}
+	}
+	if !on.rules.Mentions {
+		return d
+	}
+	d.causes = slices.DeleteFunc(h.unsaid(touches), func(t touch) bool {
+		return !t.named || t.verb == reopens || t.verb == fixes && slices.ContainsFunc(standing, func(fix touch) bool { return fix.sha == t.sha })
+	})
+	if len(d.causes) > 0 {
+		d.action = mention
+	}
+	return d
+}
+
+func decideClosed(on landing, touches []touch, h *history) decision {
+	already := decision{skip: "already closed"}
+	n := netOf(touches)
+	if slices.ContainsFunc(n.fixes, func(fix touch) bool { return !h.overruled(fix.commit) }) {
+		return already
+	}
+	var last closing // an issue that was imported closed has no such event
+	if len(h.closings) > 0 {
+		last = h.closings[len(h.closings)-1]
+	}
+	if t := n.reopen; t != nil && !h.done(markReopened, t.commit) &&
+		(!h.seenBefore(t.commit, last.position) || slices.ContainsFunc(touches, func(fix touch) bool { return fix.verb == fixes && h.closedBy(last, fix.commit) })) {
+		return decision{action: reopenByKeyword, causes: []touch{*t}}
+	}
+	for _, t := range n.reverts {
+		undoesClose := slices.ContainsFunc(t.undoes, func(fix commit) bool { return h.closedBy(last, fix) }) || last.native.sha == t.sha
+		// A fix that lands together with its revert never counts, whatever the config says of later reverts.
+		together := slices.ContainsFunc(touches, func(fix touch) bool { return slices.ContainsFunc(t.undoes, fix.is) })
+		if undoesClose && (on.rules.ReopenOnRevert || together && on.rules.UndoWrongCloses) && !h.done(markRestored, t.commit) {
+			return decision{action: reopenByRevert, causes: []touch{t}}
+		}
+	}
+	if !on.isDefault || !on.rules.UndoWrongCloses || len(last.announced) > 0 {
+		return already
+	}
+	for _, t := range touches {
+		// A pull request's own keyword may have closed it in the moment that the commit landed.
+		byForge := last.native.sha == t.sha || !last.explained() && last.pushed && !last.pull && h.seenBefore(t.commit, last.position)
+		switch {
+		case !byForge || h.done(markRestored, t.commit):
+		case t.verb == denies:
+			return decision{action: undoNegated, causes: []touch{t}}
+		case t.verb == fixes && h.overruled(t.commit):
+			return decision{action: undoOverruled, causes: []touch{t}}
+		}
+	}
+	return already
+}
