@@ -90,6 +90,7 @@ func (b *Bot) Handle(ctx context.Context, repo forge.RepoName, events ...forge.E
 	}
 	log := b.opts.Logger.With("repo", repo.String())
 	p := &pass{View: v, events: events, opts: b.opts, log: log, apply: change.NewApplier(b.opts.DryRun, log)}
+	p.outcome.Converged = convergence.Result{Closed: []int{}, Reopened: []int{}, Referenced: []int{}, Skipped: []convergence.Skip{}}
 	var failures []error
 	for _, rule := range r.rules {
 		if err := r.run(ctx, rule, p); err != nil {

@@ -2,7 +2,9 @@ package bot
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"landfall/internal/forge"
 )
@@ -19,8 +21,8 @@ type command struct {
 	open bool
 	// onPulls allows the command on a pull request.
 	onPulls bool
-	// run returns the reply, in Markdown. A *change.Refusal is final and becomes the reply. After any
-	// other error the command is run again later, as it is after a crash, so it must be safe to repeat.
+	// run returns the reply, in Markdown. A *change.Refusal is final and becomes the reply. After a
+	// passing fault the command is run again later, as it is after a crash, so it must be safe to repeat.
 	run func(ctx context.Context, p *pass, c call) (string, error)
 }
 
@@ -34,6 +36,36 @@ type call struct {
 	issue   forge.Issue
 }
 
-func newCommands(opts Options) []command {
-	return slices.Concat(waveCommands(opts), convergeCommands(), tagCommands())
+type commandTable []command
+
+func newCommands(opts Options) commandTable {
+	var table commandTable
+	help := command{
+		name: "help", help: "List these commands.", open: true, onPulls: true,
+		run: func(context.Context, *pass, call) (string, error) {
+			return "Write a command at the start of a line in a new comment.\n\n" + table.markdown(), nil
+		},
+	}
+	table = slices.Concat([]command{help}, waveCommands(opts), convergeCommands(), tagCommands())
+	return table
+}
+
+func (t commandTable) find(name string) (command, bool) {
+	if i := slices.IndexFunc(t, func(c command) bool { return c.name == name }); i >= 0 {
+		return t[i], true
+	}
+	return command{}, false
+}
+
+func (t commandTable) markdown() string {
+	var b strings.Builder
+	b.WriteString("| Command | Who | Does |\n|---|---|---|\n")
+	for _, c := range t {
+		who := "writers"
+		if c.open {
+			who = "anyone"
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", strings.ReplaceAll(strings.TrimSpace("/"+c.name+" "+c.usage), "|", `\|`), who, c.help)
+	}
+	return b.String()
 }

@@ -25,6 +25,7 @@ type rule struct {
 // newRules makes one repository's rules, in the order in which they run. Each may keep a memory.
 func newRules(opts Options) []rule {
 	return slices.Concat(
+		[]rule{{name: "adopt", wakes: []forge.EventKind{forge.EventComment}, run: adoptByComment}},
 		configRules(),
 		convergeRules(),
 		commandRules(opts),

@@ -1,5 +1,11 @@
 package forge
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
 // EventKind says what sort of thing an event is about.
 type EventKind string
 
@@ -34,4 +40,12 @@ type Event struct {
 	RunID     int64 `json:"run_id,omitempty"`
 	// Context is the name of a status.
 	Context string `json:"context,omitempty"`
+	// Digest is that of a new comment's text. It only serves to notice an edit.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Digest sums up a comment's text, whatever its spacing.
+func Digest(text string) string {
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(text), " ")))
+	return hex.EncodeToString(sum[:8])
 }

@@ -30,7 +30,8 @@ type body struct {
 		Number int `json:"number"`
 	} `json:"issue"`
 	Comment struct {
-		ID int64 `json:"id"`
+		ID   int64  `json:"id"`
+		Body string `json:"body"`
 	} `json:"comment"`
 	Pull struct {
 		Number int `json:"number"`
@@ -104,6 +105,9 @@ func (b *body) event(name string) (forge.Event, bool) {
 		e.Kind, e.Number = forge.EventIssue, b.Issue.Number
 	case "issue_comment":
 		e.Kind, e.Number, e.CommentID = forge.EventComment, b.Issue.Number, b.Comment.ID
+		if b.Action == "created" && b.Comment.Body != "" {
+			e.Digest = forge.Digest(b.Comment.Body)
+		}
 	case "pull_request", "pull_request_target", "pull_request_review", "pull_request_approved":
 		e.Kind, e.Number, e.Ref, e.SHA = forge.EventPull, b.Pull.Number, b.Pull.Head.Ref, b.Pull.Head.SHA
 	case "status":

@@ -1,6 +1,7 @@
 package voice
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -31,11 +32,15 @@ func (v *Voice) Trusts(ctx context.Context, user forge.User) (bool, error) {
 	if user.Actions || user.App {
 		return true, nil
 	}
-	if writer, err := v.IsWriter(ctx, user); writer || err != nil {
-		return writer, err
+	writer, unknown := v.IsWriter(ctx, user)
+	if writer {
+		return true, nil
 	}
 	me, err := v.Me(ctx) // a site administrator is on no list of writers
-	return user.Is(me.Login), err
+	if user.Is(me.Login) {
+		return true, nil
+	}
+	return false, cmp.Or(unknown, err)
 }
 
 // Marks returns the marks of a body if its author's count. It asks the forge only if there are any.
