@@ -2,6 +2,7 @@ package scope
 
 import (
 	"iter"
+	"maps"
 	"slices"
 )
 
@@ -122,4 +123,16 @@ func (s *Set) Overlapping(pattern string) []string {
 	}
 	slices.Sort(found)
 	return found
+}
+
+// Unused returns the set's patterns that match none of the files, sorted.
+func (s *Set) Unused(files []string) []string {
+	unused := maps.Clone(s.index.entries)
+	for _, file := range files {
+		s.some(file, func(p *Pattern) bool {
+			delete(unused, p.text)
+			return false
+		})
+	}
+	return slices.Sorted(maps.Keys(unused))
 }
