@@ -2,7 +2,9 @@ package convergence
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"landfall/internal/forge"
@@ -25,7 +27,7 @@ func (r *run) history(ctx context.Context, on landing, issue forge.Issue, touche
 		if err != nil {
 			return nil, err
 		}
-		if err := r.addEvidence(ctx, h, touches); err != nil {
+		if err := r.addEvidence(ctx, issue.Number, h, touches); err != nil {
 			return nil, err
 		}
 		if looks == queueLooks || !wrongCloseLooms(on, touches, h) {
@@ -51,7 +53,7 @@ func wrongCloseLooms(on landing, touches []touch, h *history) bool {
 
 // addEvidence finds the twins of sighted commits, and the pushes behind closes that nothing explains.
 // Only an issue that was reopened, or that may have to be, needs these requests.
-func (r *run) addEvidence(ctx context.Context, h *history, touches []touch) error {
+func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []touch) error {
 	has := func(v verb) bool { return slices.ContainsFunc(touches, func(t touch) bool { return t.verb == v }) }
 	disputed := has(fixes) && slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 })
 	doubted := !h.open && (has(reverts) || has(denies) || has(reopens))
@@ -59,7 +61,7 @@ func (r *run) addEvidence(ctx context.Context, h *history, touches []touch) erro
 		return nil
 	}
 	for i := range h.sightings {
-		if err := r.findTwin(ctx, &h.sightings[i].commit); err != nil {
+		if _, err := r.findTwin(ctx, &h.sightings[i].commit); err != nil {
 			return err
 		}
 	}
@@ -67,14 +69,17 @@ func (r *run) addEvidence(ctx context.Context, h *history, touches []touch) erro
 	read := false
 	for i := range h.closings {
 		k := &h.closings[i]
-		if err := r.findTwin(ctx, &k.native); err != nil {
+		message, err := r.findTwin(ctx, &k.native)
+		if err != nil {
 			return err
+		}
+		if k.inferred && message != "" && !forgeWouldClose(message, issue) {
+			k.native = commit{}
 		}
 		if k.explained() || h.open || len(h.sightings) == 0 || h.sightings[0].position > k.position {
 			continue
 		}
 		if !read {
-			var err error
 			if pushes, err = r.view.Repo.Pushes(ctx, k.at); forge.Passing(err) || ctx.Err() != nil {
 				return err
 			}
@@ -87,13 +92,21 @@ func (r *run) addEvidence(ctx context.Context, h *history, touches []touch) erro
 	return nil
 }
 
-func (r *run) findTwin(ctx context.Context, c *commit) error {
+// findTwin fills in a commit that is known by its sha, and returns its message.
+func (r *run) findTwin(ctx context.Context, c *commit) (string, error) {
 	if c.sha == "" {
-		return nil
+		return "", nil
 	}
 	found, err := r.commits.get(ctx, c.sha)
 	if found.SHA != "" {
 		*c = brief(found)
 	}
-	return err
+	return found.Message, err
+}
+
+var forgeKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? \S*?(?:[#!]|/issues/)(\d+)`)
+
+// forgeWouldClose reads a message as Gitea does, with no regard for negation, code or quotes.
+func forgeWouldClose(message string, issue int) bool {
+	return slices.ContainsFunc(forgeKeyword.FindAllStringSubmatch(message, -1), func(m []string) bool { return m[1] == strconv.Itoa(issue) })
 }

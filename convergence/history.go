@@ -42,6 +42,8 @@ type closing struct {
 	announced []commit
 	// native is the commit that the forge closed it for, where the timeline shows that.
 	native commit
+	// inferred says that native only follows from the order of events.
+	inferred bool
 	// pull says that a pull request had promised to close it.
 	pull bool
 	// pushed says that the closer pushed to the default branch in that moment.
@@ -111,7 +113,7 @@ func (h *history) addClosing(c closing) {
 	// Gitea's close names no commit, but follows the commit's sighting at once.
 	if n := len(h.sightings); n > 0 && c.native.sha == "" {
 		if s := h.sightings[n-1]; s.position == c.position-1 && s.actor == c.actor && c.at.Sub(s.at) <= samePush {
-			c.native = s.commit
+			c.native, c.inferred = s.commit, true
 		}
 	}
 	h.closings = append(h.closings, c)
