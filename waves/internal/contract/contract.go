@@ -2,6 +2,7 @@
 package contract
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -76,19 +77,19 @@ type Identities struct {
 	Scope       []string `json:"scope"`
 	Acceptance  []string `json:"acceptance"`
 	// Obligations are numbered from 1, in this order.
-	Obligations       []string          `json:"verification_obligations"`
-	Regression        []string          `json:"regression_obligations"`
-	Migration         []string          `json:"migration_obligations"`
-	ExpectedEntities  []string          `json:"expected_new_entities"`
-	ExpectedConsumers []string          `json:"expected_consumers"`
-	AffectedEntities  []string          `json:"affected_entities"`
-	ResearchRefs      []string          `json:"research_refs"`
-	NonGoals          []string          `json:"non_goals"`
-	GapEvidence       string            `json:"gap_evidence"`
-	NextAction        string            `json:"next_action"`
-	Resolution        string            `json:"resolution"`
-	RollbackRef       string            `json:"rollback_ref"`
-	Toolchain         map[string]string `json:"toolchain"`
+	Obligations       []string                   `json:"verification_obligations"`
+	Regression        []string                   `json:"regression_obligations"`
+	Migration         []string                   `json:"migration_obligations"`
+	ExpectedEntities  []string                   `json:"expected_new_entities"`
+	ExpectedConsumers []string                   `json:"expected_consumers"`
+	AffectedEntities  []string                   `json:"affected_entities"`
+	ResearchRefs      []string                   `json:"research_refs"`
+	NonGoals          []string                   `json:"non_goals"`
+	GapEvidence       string                     `json:"gap_evidence"`
+	NextAction        string                     `json:"next_action"`
+	Resolution        string                     `json:"resolution"`
+	RollbackRef       string                     `json:"rollback_ref"`
+	Toolchain         map[string]json.RawMessage `json:"toolchain"`
 }
 
 // Ext is what admission worked out, and the wave's progress.
