@@ -37,13 +37,15 @@ type Wave struct {
 	// Spent counts the failed attempts since the last /retry.
 	Spent int    `json:"spent"`
 	Block *Block `json:"block,omitempty"`
+	// Correction is what the next attempt is told of the last failed one.
+	Correction *Correction `json:"correction,omitempty"`
 	// Head is the tip of the wave's branch when the work was last called done.
 	Head string `json:"head,omitempty"`
 	// Commits are the wave's own, oldest first: as they were when it was last called done, and once it
 	// has landed, as they stand on the watched branch. Merges that only carry other work are left out.
 	Commits []string `json:"commits"`
-	// Pull is the pull request that is under review.
-	Pull    int      `json:"pull,omitempty"`
+	// Dropped lists the pull requests that were closed unmerged, and have blocked the wave once.
+	Dropped []int    `json:"dropped_pulls,omitempty"`
 	Landing *Landing `json:"landing,omitempty"`
 
 	Amendments   []Amendment   `json:"amendments"`
@@ -83,7 +85,7 @@ const (
 	Stopped Outcome = "stopped"
 )
 
-// Attempt is one turn of one worker. Exactly one of Workflow, Person and Agent is set.
+// Attempt is one turn of one worker. At most one of Workflow, Person and Agent is set.
 type Attempt struct {
 	// Number rises over all generations, so that a late word can never fit a newer attempt.
 	Number   int    `json:"number"`
@@ -94,6 +96,10 @@ type Attempt struct {
 	Agent    string `json:"agent,omitempty"`
 	// BaseCommit is the base's head when the attempt started.
 	BaseCommit string `json:"base_commit"`
+	// Head is the tip of the branch that a Prove attempt was started for.
+	Head string `json:"head,omitempty"`
+	// AfterRun is the number of the workflow's last run on the branch before this attempt.
+	AfterRun int64 `json:"after_run,omitempty"`
 	// Lanes is how many waves were then building on the route, this one included.
 	Lanes   int       `json:"lanes,omitempty"`
 	Started time.Time `json:"started"`
@@ -121,6 +127,19 @@ func (a *Attempt) Builder() string {
 		return a.Agent
 	}
 	return a.Person
+}
+
+// ByPerson reports whether a person works on the attempt, who is reminded and never timed out.
+func (a *Attempt) ByPerson() bool { return a.Workflow == "" && a.Agent == "" }
+
+// Correction is the evidence of a failure. All of it is plain text.
+type Correction struct {
+	Attempt int    `json:"attempt"`
+	Failure string `json:"failure"`
+	Output  string `json:"output,omitempty"`
+	// Commits holds the id and subject of the branch's commits since the base.
+	Commits []string `json:"commits,omitempty"`
+	Pull    int      `json:"pull,omitempty"`
 }
 
 // The reasons for a Block.
@@ -154,6 +173,7 @@ const (
 
 // Landing is where the work arrived. A proof counts on Commit or on Head.
 type Landing struct {
+	// At is the time of the merge or the closing commit, or else when the landing was seen.
 	At     time.Time `json:"at"`
 	Road   Road      `json:"road"`
 	Branch string    `json:"branch"`
@@ -229,6 +249,14 @@ func (w *Wave) LastNumber() int {
 		return last.Number
 	}
 	return w.Previous().LastAttempt
+}
+
+// Since is the commit after which a branch's commits can be the wave's, or "" if that is unknown.
+func (w *Wave) Since(branch string) string {
+	if i := slices.IndexFunc(w.Heads, func(h Head) bool { return h.Branch == branch }); i >= 0 {
+		return w.Heads[i].Commit
+	}
+	return w.BaseCommit
 }
 
 // Handled reports whether a command has already had its effect.

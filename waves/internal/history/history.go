@@ -1,0 +1,114 @@
+// Package history reads ranges of commits from the forge, and works out which are a wave's own.
+package history
+
+import (
+	"context"
+	"slices"
+
+	"landfall/internal/forge"
+	"landfall/internal/references"
+)
+
+// Forge is what a History reads.
+type Forge interface {
+	forge.Trees
+	Commits(ctx context.Context, q forge.CommitQuery) ([]forge.Commit, error)
+}
+
+// History remembers what it has read, which is named by commit ids and so never changes.
+// It is not safe for concurrent use.
+type History struct {
+	forge  Forge
+	parser *references.Parser
+	ranges map[[2]string][]forge.Commit
+	diffs  map[[2]string][]string
+}
+
+// New makes no request.
+func New(f Forge, parser *references.Parser) *History {
+	return &History{forge: f, parser: parser, ranges: map[[2]string][]forge.Commit{}, diffs: map[[2]string][]string{}}
+}
+
+// Range lists the commits that head reaches and not does not, parents first. With either unknown
+// to the forge, or empty, there are none.
+func (h *History) Range(ctx context.Context, head, not string) ([]forge.Commit, error) {
+	key := [2]string{head, not}
+	if commits, known := h.ranges[key]; known || head == not || head == "" || not == "" {
+		return commits, nil
+	}
+	commits, err := h.forge.Commits(ctx, forge.CommitQuery{Head: head, Not: not})
+	if err = forge.Ignore(err, forge.ErrNotFound); err == nil {
+		h.ranges[key] = commits
+	}
+	return commits, err
+}
+
+// Contains reports whether head reaches a commit.
+func (h *History) Contains(ctx context.Context, head, sha string) (bool, error) {
+	if head == sha {
+		return true, nil
+	}
+	missing, err := h.forge.Commits(ctx, forge.CommitQuery{Head: sha, Not: head, Limit: 1})
+	return err == nil && len(missing) == 0, forge.Ignore(err, forge.ErrNotFound)
+}
+
+// Changed lists the paths that head changes since it parted from base, as a pull request shows them.
+func (h *History) Changed(ctx context.Context, head, base string) ([]string, error) {
+	key := [2]string{head, base}
+	if paths, known := h.diffs[key]; known {
+		return paths, nil
+	}
+	commits, err := h.Range(ctx, head, base)
+	if err != nil || len(commits) == 0 {
+		return nil, err
+	}
+	fork, err := h.mergeBase(ctx, commits)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := forge.ChangedPaths(ctx, h.forge, fork, head)
+	if err == nil {
+		h.diffs[key] = paths
+	}
+	return paths, err
+}
+
+// mergeBase is the newest of the parents that lie outside a range, or "" for an unrelated history.
+func (h *History) mergeBase(ctx context.Context, commits []forge.Commit) (string, error) {
+	seen, newest := index(commits), ""
+	for _, c := range slices.Backward(commits) {
+		for _, parent := range c.Parents {
+			if _, inside := seen[parent]; inside {
+				continue
+			}
+			seen[parent] = forge.Commit{}
+			newer, err := newest == "", error(nil)
+			if !newer {
+				newer, err = h.Contains(ctx, parent, newest)
+			}
+			if err != nil {
+				return "", err
+			} else if newer {
+				newest = parent
+			}
+		}
+	}
+	return newest, nil
+}
+
+func index(commits []forge.Commit) map[string]forge.Commit {
+	bySHA := make(map[string]forge.Commit, len(commits))
+	for _, c := range commits {
+		bySHA[c.SHA] = c
+	}
+	return bySHA
+}
+
+// IDs lists the commits' ids.
+func IDs(commits []forge.Commit) []string {
+	ids := make([]string, len(commits))
+	for i, c := range commits {
+		ids[i] = c.SHA
+	}
+	return ids
+}

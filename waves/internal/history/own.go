@@ -1,0 +1,204 @@
+package history
+
+import (
+	"context"
+	"slices"
+
+	"landfall/internal/forge"
+)
+
+// Branch is a branch on which a wave's commits count as landed.
+type Branch struct {
+	Name, Head string
+	// Since is where it stood when the wave was admitted.
+	Since string
+}
+
+// Query describes a wave.
+type Query struct {
+	Issue int
+	// Branches starts with the wave's base.
+	Branches []Branch
+	// Tip is the head of the wave's own branch, or "".
+	Tip string
+	// TipIsWork says that Tip is known to hold the wave's work. A tip on the base's own line of history
+	// may as well be a branch that nobody has committed to.
+	TipIsWork bool
+	// Starts are the base's commits that the wave was started on.
+	Starts []string
+	// Known are ids of commits that were seen to be its own.
+	Known []string
+	// Merged are its merged pull requests.
+	Merged []forge.Pull
+	// Foreign reports whether a commit that does not name the wave is another wave's.
+	Foreign func(forge.Commit) bool
+	// OtherTips are the heads of other waves' branches, on which this one may be stacked.
+	OtherTips []string
+}
+
+// Work is a wave's own commits, oldest first.
+type Work struct {
+	// Pending are on its branch and have not landed.
+	Pending []forge.Commit
+	// Landed are on Branch.
+	Landed []forge.Commit
+	Branch string
+	// Pull is the merged pull request that brought them, and Closer the commit that closes the issue.
+	// Each may be nil.
+	Pull   *forge.Pull
+	Closer *forge.Commit
+	// Arrival is the commit of Branch's own line that brought the last of them.
+	Arrival string
+}
+
+// Own finds a wave's commits. Of several branches it reports the first that ends the wave, else the
+// first that has any.
+func (h *History) Own(ctx context.Context, q Query) (Work, error) {
+	ahead, err := h.Range(ctx, q.Tip, q.Branches[0].Head)
+	if err != nil {
+		return Work{}, err
+	}
+	best := Work{Pending: h.ours(q, ahead)}
+	pending := best.Pending
+	for _, branch := range q.Branches {
+		work, err := h.on(ctx, q, branch, pending)
+		switch {
+		case err != nil, work.Pull != nil, work.Closer != nil:
+			return work, err
+		case len(best.Landed) == 0 && len(work.Landed) > 0:
+			best = work
+		}
+	}
+	return best, nil
+}
+
+// ours drops from a branch's commits its merges, and other waves' work.
+func (h *History) ours(q Query, commits []forge.Commit) []forge.Commit {
+	below := map[string]bool{}
+	var own []forge.Commit
+	for i, c := range slices.Backward(commits) {
+		if below[c.SHA] || i < len(commits)-1 && slices.Contains(q.OtherTips, c.SHA) {
+			for _, parent := range c.Parents {
+				below[parent] = true
+			}
+		} else if len(c.Parents) < 2 && !h.foreign(q, c) {
+			own = append(own, c)
+		}
+	}
+	slices.Reverse(own)
+	return own
+}
+
+func (h *History) names(q Query, c forge.Commit) bool {
+	return slices.Contains(Named(h.parser, c.Message), q.Issue)
+}
+
+func (h *History) foreign(q Query, c forge.Commit) bool {
+	return !h.names(q, c) && !slices.Contains(q.Known, c.SHA) && (len(Trailers(c.Message)) > 0 || q.Foreign(c))
+}
+
+// twin is what a commit keeps through a rebase or a cherry-pick.
+type twin struct {
+	subject  string
+	authored int64
+}
+
+func twinOf(c forge.Commit) twin { return twin{c.Subject(), c.Authored.Unix()} }
+
+func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forge.Commit) (Work, error) {
+	commits, err := h.Range(ctx, branch.Head, branch.Since)
+	if err != nil {
+		return Work{}, err
+	}
+	bySHA, work := index(commits), Work{Branch: branch.Name}
+	line := firstParents(bySHA, branch.Head)
+	own, carried := map[string]bool{}, map[string]bool{}
+	for _, sha := range slices.Concat(q.Known, h.fromTip(q, bySHA, line)) {
+		own[sha] = true
+	}
+	// find marks where a commit, or its twin, stands on the branch.
+	located := map[string]bool{}
+	find := func(c forge.Commit) bool {
+		if _, there := bySHA[c.SHA]; there {
+			own[c.SHA], located[c.SHA] = true, true
+		} else if !located[c.SHA] {
+			if i := slices.IndexFunc(commits, func(d forge.Commit) bool { return twinOf(d) == twinOf(c) && !own[d.SHA] }); i >= 0 {
+				own[commits[i].SHA], located[c.SHA] = true, true
+			}
+		}
+		return located[c.SHA]
+	}
+	work.Pending = slices.DeleteFunc(slices.Clone(pending), find)
+	for _, pull := range q.Merged {
+		if _, there := bySHA[pull.MergeSHA]; !there {
+			continue
+		}
+		theirs, err := h.Range(ctx, pull.HeadSHA, pull.BaseSHA)
+		if err != nil {
+			return Work{}, err
+		}
+		theirs = h.ours(q, theirs)
+		squashed := len(slices.DeleteFunc(slices.Clone(theirs), find)) == len(theirs)
+		own[pull.MergeSHA] = own[pull.MergeSHA] || squashed
+		work.Pull, carried[pull.MergeSHA] = &pull, !squashed
+	}
+	undone := Undone(commits)
+	for _, c := range commits {
+		if !undone[c.SHA] && slices.Contains(h.parser.Parse(c.Message).Closes, q.Issue) {
+			work.Closer = &c
+		}
+		onlyCarries := len(c.Parents) > 1 && (carried[c.SHA] || own[c.Parents[1]] || c.Parents[1] == q.Tip && len(work.Landed) > 0)
+		if (own[c.SHA] || h.names(q, c)) && !onlyCarries {
+			own[c.SHA], work.Landed = true, append(work.Landed, c)
+		}
+	}
+	if len(work.Landed) > 0 {
+		work.Arrival = arrival(commits, line, work.Landed[len(work.Landed)-1].SHA)
+	}
+	return work, nil
+}
+
+// firstParents is a branch's own line of history.
+func firstParents(bySHA map[string]forge.Commit, head string) map[string]bool {
+	line := map[string]bool{}
+	for c, ok := bySHA[head]; ok; c, ok = firstParent(bySHA, c) {
+		line[c.SHA] = true
+	}
+	return line
+}
+
+func firstParent(bySHA map[string]forge.Commit, c forge.Commit) (forge.Commit, bool) {
+	if len(c.Parents) == 0 {
+		return forge.Commit{}, false
+	}
+	parent, ok := bySHA[c.Parents[0]]
+	return parent, ok
+}
+
+// fromTip lists the commits of a wave's branch that has been merged with git. A merge commit shows
+// where they begin. After a fast-forward they go back to where the wave started, or to other work.
+func (h *History) fromTip(q Query, bySHA map[string]forge.Commit, line map[string]bool) []string {
+	forwarded := line[q.Tip]
+	if forwarded && (!q.TipIsWork || slices.Contains(q.Known, q.Tip)) {
+		return nil
+	}
+	var ids []string
+	for c, ok := bySHA[q.Tip]; ok && (forwarded || !line[c.SHA]) && !slices.Contains(q.Starts, c.SHA) && !h.foreign(q, c); c, ok = firstParent(bySHA, c) {
+		if len(c.Parents) < 2 {
+			ids = append(ids, c.SHA)
+		}
+	}
+	return ids
+}
+
+// arrival is the first commit of a branch's own line that reaches a commit.
+func arrival(commits []forge.Commit, line map[string]bool, sha string) string {
+	reaches := map[string]bool{sha: true}
+	for _, c := range commits {
+		reaches[c.SHA] = reaches[c.SHA] || slices.ContainsFunc(c.Parents, func(parent string) bool { return reaches[parent] })
+		if reaches[c.SHA] && line[c.SHA] {
+			return c.SHA
+		}
+	}
+	return sha
+}
