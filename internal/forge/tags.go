@@ -12,9 +12,6 @@ type Tags interface {
 	CreateTag(ctx context.Context, name, commit, message string) error
 	// ReleasedTags lists the tag names of all releases, drafts included.
 	ReleasedTags(ctx context.Context) ([]string, error)
-	// Touched lists the files that a commit changes against its first parent, with both names of a
-	// renamed one. It tells which namespaces the commit belongs to.
-	Touched(ctx context.Context, commit string) ([]string, error)
 }
 
 // Tag is an annotated or a lightweight tag.

@@ -3,7 +3,6 @@ package gitea
 import (
 	"context"
 	"net/http"
-	"net/url"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -56,13 +55,4 @@ func (r *repo) ReleasedTags(ctx context.Context) ([]string, error) {
 		return r.sdk(ctx).ListReleases(r.owner, r.name, sdk.ListReleasesOptions{ListOptions: page})
 	})
 	return convert(listed, func(release *sdk.Release) string { return release.TagName }), forge.Wrap(err, "list the releases of %s", r.Name())
-}
-
-func (r *repo) Touched(ctx context.Context, commit string) ([]string, error) {
-	var found struct {
-		Files []*sdk.CommitAffectedFiles `json:"files"`
-	}
-	err := r.get(ctx, "/git/commits/"+url.PathEscape(commit)+"?stat=false&verification=false&files=true", &found)
-	files := convert(found.Files, func(f *sdk.CommitAffectedFiles) string { return f.Filename })
-	return files, forge.Wrap(err, "list the files of commit %s in %s", forge.Short(commit), r.Name())
 }

@@ -1,0 +1,154 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"landfall/internal/change"
+	"landfall/internal/forge"
+	"landfall/tags/internal/store"
+)
+
+// Repairs is the outcome of a repair. Neither list is nil.
+type Repairs struct {
+	// Done holds the changes, in order.
+	Done []Plan `json:"repaired"`
+	Left []Left `json:"left"`
+}
+
+// Left is a finding that a repair did not mend.
+type Left struct {
+	Finding
+	// Reason says why, and what to do.
+	Reason string `json:"reason"`
+}
+
+// refusal ends the work on one tag, and the rest goes on.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// repair is one run of Repair.
+type repair struct {
+	*Repository
+	Repairs
+	survey   *survey
+	force    bool
+	released func() ([]string, error)
+	backups  func() (map[string]string, error)
+	made     map[string]bool
+}
+
+// Repair creates the missing tags and the twins of malformed ones. With force it also moves or
+// deletes wrong ones, after a backup, unless they have a release. The result is valid beside an error.
+func (r *Repository) Repair(ctx context.Context, ns string, force bool) (Repairs, error) {
+	run := &repair{
+		Repository: r, Repairs: Repairs{Done: []Plan{}, Left: []Left{}}, force: force, made: map[string]bool{},
+		released: sync.OnceValues(func() ([]string, error) { return r.store.Released(ctx) }),
+		backups:  sync.OnceValues(func() (map[string]string, error) { return r.store.Backups(ctx) }),
+	}
+	var err error
+	if run.survey, err = r.survey(ctx, ns); err != nil {
+		return run.Repairs, err
+	}
+	faults := run.survey.faults()
+	// All that can be added comes first, so that a run that dies has taken nothing away.
+	for _, step := range []func(context.Context, *fault) error{run.add, run.remove} {
+		for i := range faults {
+			err := step(ctx, &faults[i])
+			if _, refused := errors.AsType[refusal](err); err != nil && !refused && !errors.Is(err, forge.ErrForbidden) {
+				return run.Repairs, err
+			}
+			if err != nil && !faults[i].settled {
+				run.Left = append(run.Left, Left{Finding: faults[i].Finding, Reason: err.Error()})
+			}
+			if err != nil {
+				faults[i].Kind = ""
+			}
+		}
+	}
+	return run.Repairs, nil
+}
+
+func (r *repair) add(ctx context.Context, f *fault) error {
+	plan := f.create
+	if plan.Tag != "" && !r.made[plan.Tag] {
+		if err := r.create(ctx, plan, r.survey.refs[plan.Tag], f.remark); err == nil {
+			r.Done = append(r.Done, plan)
+		} else if err := r.raced(ctx, plan, store.Tag{}, err); err != nil {
+			return err
+		}
+		r.made[plan.Tag] = true
+	}
+	f.settled = f.settled || plan.Tag != ""
+	return nil
+}
+
+// raced rereads a tag after a failed write. It returns nil if another run has done the same.
+func (r *Repository) raced(ctx context.Context, plan Plan, old store.Tag, failure error) error {
+	if errors.Is(failure, forge.ErrForbidden) || r.store.Reread(ctx) != nil {
+		return failure
+	}
+	tags, err := r.store.Tags(ctx)
+	switch now := tags[plan.Tag]; {
+	case err != nil, now.Object == old.Object, now.Unpublished:
+		return failure
+	case plan.Action == Delete && now.Object == "", plan.Action != Delete && now.Commit == plan.SHA:
+		return nil
+	}
+	return refusal("someone else changed " + plan.Tag + " meanwhile: run the audit again")
+}
+
+func (r *repair) remove(ctx context.Context, f *fault) error {
+	plan, old := f.force, r.survey.refs[f.Tag]
+	switch {
+	case f.Kind == "", f.Kind == Missing:
+		return nil
+	case f.Kind == Unreadable:
+		return refusal("only a person can mend the file or the config")
+	case plan.Action == "":
+		return refusal("it may be a true release of another branch: add that branch to converge.branches, skip it with since, or delete the tag yourself")
+	case !r.force:
+		return refusal(fmt.Sprintf("run again with --force to %s it, which saves its old target under %s", plan.Action, store.BackupPrefix))
+	}
+	if err := r.unreleased(old.Name); err != nil {
+		return err
+	}
+	backups, err := r.backups()
+	if err != nil {
+		return err
+	}
+	plan.Reason, plan.Backup = f.Message, store.BackupPrefix+old.Name
+	if saved := backups[plan.Backup]; saved != "" && saved != old.Object {
+		plan.Backup += "-" + old.Object[:12]
+	}
+	write := store.Write{Name: old.Name, Old: old, Backup: plan.Backup}
+	if plan.Action == Move {
+		write.Commit, write.Message = plan.SHA, annotation(old.Name)
+	}
+	err = r.opts.Apply.Apply(ctx, change.Change{
+		Action: string(plan.Action) + " tag", Subject: old.Name, Reason: plan.Reason,
+		Do: func(ctx context.Context) error { return r.store.Write(ctx, write) },
+	})
+	if err != nil {
+		return r.raced(ctx, plan, old, err)
+	}
+	r.Done = append(r.Done, plan)
+	return nil
+}
+
+// unreleased ignores letter case, as Gitea does: deleting V1.2.3 there turns the release of v1.2.3 into a draft.
+func (r *repair) unreleased(tag string) error {
+	released, err := r.released()
+	if err != nil {
+		return refusal("the forge could not be asked whether it has a release (" + err.Error() + "): check LANDFALL_URL and LANDFALL_TOKEN")
+	}
+	if i := slices.IndexFunc(released, func(name string) bool { return strings.EqualFold(name, tag) }); i >= 0 {
+		return refusal(released[i] + " has a release, so it is never touched: delete the release first, or skip it with since")
+	}
+	return nil
+}

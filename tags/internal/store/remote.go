@@ -1,0 +1,133 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"compress/zlib"
+	"context"
+	"crypto/sha1" //nolint:gosec // git's object ids
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"landfall/internal/forge"
+	"landfall/internal/gitremote"
+	"landfall/internal/view"
+)
+
+// Remote is a repository on a forge, with no clone.
+type Remote struct {
+	view   *view.View
+	memory *Memory
+}
+
+// NewRemote makes no request. The memory may come from an earlier view of the same repository.
+func NewRemote(v *view.View, memory *Memory) *Remote { return &Remote{view: v, memory: memory} }
+
+// Names implements Store.
+func (r *Remote) Names(context.Context, func([]string) bool) ([]string, error) {
+	return r.view.Refs.Under("refs/tags/"), nil
+}
+
+// Tags implements Store.
+func (r *Remote) Tags(ctx context.Context) (map[string]Tag, error) {
+	refs, tags := r.view.Refs, map[string]Tag{}
+	for _, name := range refs.Under("refs/tags/") {
+		tag := Tag{Name: name, Object: refs.Targets["refs/tags/"+name], Commit: refs.Commit("refs/tags/" + name)}
+		if refs.Peeled == nil { // the refs came from the API, which does not peel
+			read, err := r.tag(ctx, tag)
+			if err != nil {
+				return nil, err
+			}
+			tag.Commit = cmp.Or(read.Commit, tag.Commit)
+		}
+		tags[name] = tag
+	}
+	return tags, nil
+}
+
+func (r *Remote) tag(ctx context.Context, tag Tag) (forge.Tag, error) {
+	return r.memory.tags.get(tag.Object, func() (forge.Tag, error) {
+		read, err := r.view.Repo.Tag(ctx, tag.Name)
+		return read, forge.Ignore(err, forge.ErrNotFound)
+	})
+}
+
+// Reread implements Store.
+func (r *Remote) Reread(ctx context.Context) error { return r.view.Refresh(ctx) }
+
+// Messages implements Store.
+func (r *Remote) Messages(ctx context.Context, tags []Tag) (map[string]string, error) {
+	messages := map[string]string{}
+	for _, tag := range tags {
+		read, err := r.tag(ctx, tag)
+		if err != nil {
+			return nil, err
+		}
+		messages[tag.Name] = read.Message
+	}
+	return messages, nil
+}
+
+// Backups implements Store.
+func (r *Remote) Backups(context.Context) (map[string]string, error) {
+	backups := map[string]string{}
+	for _, name := range r.view.Refs.Under(BackupPrefix) {
+		backups[BackupPrefix+name] = r.view.Refs.Targets[BackupPrefix+name]
+	}
+	return backups, nil
+}
+
+// Released implements Store.
+func (r *Remote) Released(ctx context.Context) ([]string, error) {
+	return r.view.Repo.ReleasedTags(ctx)
+}
+
+// Publish implements Store. A forge has no tag that is not published.
+func (r *Remote) Publish(context.Context, Tag) error { return nil }
+
+// Write implements Store.
+func (r *Remote) Write(ctx context.Context, w Write) error {
+	if w.Old.Object == "" {
+		// Gitea's API takes v1.2.3 for a duplicate of V1.2.3, or of a draft release. Git does not,
+		// and refuses a true duplicate all the same.
+		if err := r.view.Repo.CreateTag(ctx, w.Name, w.Commit, w.Message); !errors.Is(err, forge.ErrConflict) {
+			return err
+		}
+	} else if err := r.view.Git.Push(ctx, gitremote.Update{Ref: w.Backup, New: w.Old.Object}, nil); err != nil {
+		return fmt.Errorf("save the old target of %s: %w", w.Name, err)
+	}
+	update := gitremote.Update{Ref: "refs/tags/" + w.Name, Old: w.Old.Object}
+	var pack []byte
+	if w.Commit != "" {
+		update.New, pack = packTag(tagObject(w, fmt.Sprintf("%s %d +0000", defaultTagger, r.view.Refs.At.Unix())), len(w.Commit))
+	}
+	err := r.view.Git.Push(ctx, update, pack)
+	if errors.Is(err, gitremote.ErrRefused) {
+		return protected(w.Name, err)
+	}
+	return err
+}
+
+// packTag returns a tag object's id and a pack that holds it. go-git cannot write one for SHA-256.
+func packTag(object string, idLength int) (string, []byte) {
+	newHash := sha1.New
+	if idLength == 2*sha256.Size {
+		newHash = sha256.New
+	}
+	sum := func(data []byte) []byte {
+		h := newHash()
+		h.Write(data)
+		return h.Sum(nil)
+	}
+	const more, typeTag = 0x80, 4 << 4
+	pack := bytes.NewBufferString("PACK\x00\x00\x00\x02\x00\x00\x00\x01")
+	pack.Write(binary.AppendUvarint([]byte{more | typeTag | byte(len(object)&0xf)}, uint64(len(object)>>4)))
+	deflate := zlib.NewWriter(pack)
+	_, _ = deflate.Write([]byte(object)) // writes to a buffer cannot fail
+	_ = deflate.Close()
+	pack.Write(sum(pack.Bytes()))
+	return hex.EncodeToString(sum(fmt.Appendf(nil, "tag %d\x00%s", len(object), object))), pack.Bytes()
+}
