@@ -1,0 +1,3 @@
+tags:
+  namespaces:
+    main: {prefix: v, version_file: VERSION}
