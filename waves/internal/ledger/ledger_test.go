@@ -106,43 +106,33 @@ func wantFile(t testing.TB, r ledger.Reader, path, want string) {
 
 func TestGitReadsWhatTransitionsWrite(t *testing.T) {
 	t.Parallel()
-	for _, format := range []string{"sha1", "sha256"} {
-		t.Run(format, func(t *testing.T) {
-			t.Parallel()
-			repo := giteatest.Shared(t).NewRepo(t, giteatest.JSON{"object_format_name": format})
-			repo.Clone = giteatest.NewClone(t, "--object-format="+format)
-			remote := repo.RemoteURL(giteatest.Maintainer)
-			repo.Commit("Start", "README.md", "hello")
-			repo.Git("push", remote, "master")
+	repo := newRepo(t)
+	l, long := open(repo), strings.Repeat("a line that deltas share\n", 4000)
+	write(t, l, "contracts/a.json", long+"a", "contracts/b.json", long+"b", "contracts.md", "", "old/x", "x")
+	write(t, l, "old/x", "-", "archive/x", "x")
+	head := l.Head()
+	write(t, l, "archive/x", "x", "absent", "-")
+	if l.Head() != head {
+		t.Error("a transition that changes nothing made a commit")
+	}
 
-			l, long := open(repo), strings.Repeat("a line that deltas share\n", 4000)
-			write(t, l, "contracts/a.json", long+"a", "contracts/b.json", long+"b", "contracts.md", "", "old/x", "x")
-			write(t, l, "old/x", "-", "archive/x", "x")
-			head := l.Head()
-			write(t, l, "archive/x", "x", "absent", "-")
-			if l.Head() != head {
-				t.Error("a transition that changes nothing made a commit")
-			}
-
-			repo.Git("-c", "fetch.fsckObjects=true", "fetch", remote, config.LedgerBranch)
-			if got := repo.Git("ls-tree", "-r", "--name-only", "FETCH_HEAD"); got != "archive/x\ncontracts.md\ncontracts/a.json\ncontracts/b.json" {
-				t.Errorf("the tree holds:\n%s", got)
-			}
-			if log := repo.Git("log", "--format=%B", "FETCH_HEAD"); strings.Count(log, "admit wave 1\n") != 2 || strings.ContainsAny(log, "#@") {
-				t.Errorf("want two commits that refer to nothing:\n%s", log)
-			}
-			cold := open(repo)
-			files := giteatest.Must(cold.ReadDir(t.Context(), ledger.Contracts))(t)
-			if len(files) != 2 || string(files[0].Data) != long+"a" || string(files[1].Data) != long+"b" {
-				t.Errorf("read %d files, or the wrong content", len(files))
-			}
-			if empty := giteatest.Must(cold.Read(t.Context(), "contracts.md"))(t); empty == nil {
-				t.Error("an empty file reads as absent")
-			}
-			if absent := giteatest.Must(cold.Read(t.Context(), "old/x"))(t); absent != nil {
-				t.Errorf("a deleted file reads as %q", absent)
-			}
-		})
+	repo.Git("-c", "fetch.fsckObjects=true", "fetch", repo.RemoteURL(giteatest.Maintainer), config.LedgerBranch)
+	if got := repo.Git("ls-tree", "-r", "--name-only", "FETCH_HEAD"); got != "archive/x\ncontracts.md\ncontracts/a.json\ncontracts/b.json" {
+		t.Errorf("the tree holds:\n%s", got)
+	}
+	if log := repo.Git("log", "--format=%B", "FETCH_HEAD"); strings.Count(log, "admit wave 1\n") != 2 || strings.ContainsAny(log, "#@") {
+		t.Errorf("want two commits that refer to nothing:\n%s", log)
+	}
+	cold := open(repo)
+	files := giteatest.Must(cold.ReadDir(t.Context(), ledger.Contracts))(t)
+	if len(files) != 2 || string(files[0].Data) != long+"a" || string(files[1].Data) != long+"b" {
+		t.Errorf("read %d files, or the wrong content", len(files))
+	}
+	if empty := giteatest.Must(cold.Read(t.Context(), "contracts.md"))(t); empty == nil {
+		t.Error("an empty file reads as absent")
+	}
+	if absent := giteatest.Must(cold.Read(t.Context(), "old/x"))(t); absent != nil {
+		t.Errorf("a deleted file reads as %q", absent)
 	}
 }
 

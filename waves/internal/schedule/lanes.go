@@ -60,6 +60,10 @@ func (l *lanes) free(r Route) int {
 	return max(0, r.Cap-l.load[r.Name])
 }
 
+func (l *lanes) full() bool {
+	return !l.unlimited() && !slices.ContainsFunc(l.routes, func(r Route) bool { return l.free(r) > 0 })
+}
+
 // pick returns the best route with a free lane, or "".
 func (l *lanes) pick(w Wave) string {
 	routes, listed := l.candidates(w)

@@ -49,6 +49,10 @@ type place struct {
 	started   bool
 }
 
+func (p *place) overlaps(other *place) bool {
+	return slices.ContainsFunc(p.locks, func(lock *scope.Pattern) bool { return slices.ContainsFunc(other.locks, lock.Overlaps) })
+}
+
 type queue struct {
 	// line is oldest first.
 	line  []*place
@@ -126,9 +130,16 @@ func (q *queue) round() (progress bool) {
 	order := q.order()
 	for _, p := range order {
 		wait := q.obstacle(p, &reserved)
-		if wait.Kind == "" && (q.claim == 0 || q.claim == p.Issue) && q.start(p, order) {
-			progress = true
-			continue
+		if wait.Kind == "" && (q.claim == 0 || q.claim == p.Issue) {
+			if q.start(p, order) {
+				if progress = true; q.lanes.full() {
+					return true
+				}
+				continue
+			}
+			if !q.lanes.unlimited() {
+				return progress // all who want a lane are now out of order, and each refusal reads the whole line
+			}
 		}
 		q.plan.Waits[p.Issue] = wait
 		for _, lock := range p.locks {
@@ -188,11 +199,13 @@ func (q *queue) passedBy(p *place, route string, order []*place) []*place {
 		return nil
 	}
 	if route != "" {
+		// There are no more such starts than lanes, so each may read the whole line.
 		for _, other := range order[p.turn:] {
-			if behind(other) && q.lanes.serves(route, other.Wave) {
+			if behind(other) && (q.lanes.serves(route, other.Wave) || p.overlaps(other)) {
 				passed = append(passed, other)
 			}
 		}
+		return passed
 	}
 	if q.everyone == nil {
 		q.everyone = &scope.Index[*place]{}

@@ -9,13 +9,10 @@ import (
 // Index finds the patterns that overlap a given one without comparing it with all: they are kept in
 // a tree by their leading literal segments. Each carries the values that it was added with.
 // The zero value is empty.
-type Index[T any] struct {
-	root    node[T]
-	entries map[string]*entry[T]
-}
+type Index[T any] struct{ root node[T] }
 
 type node[T any] struct {
-	entries []*entry[T]
+	entries []entry[T]
 	byName  map[string]*node[T]
 	// children keeps the order of adding, so that answers are the same on every run.
 	children []*node[T]
@@ -28,10 +25,6 @@ type entry[T any] struct {
 
 // Add files a value under a pattern.
 func (x *Index[T]) Add(p *Pattern, value T) {
-	if known := x.entries[p.text]; known != nil {
-		known.values = append(known.values, value)
-		return
-	}
 	n := &x.root
 	for _, s := range p.stem {
 		child := n.byName[s.text]
@@ -43,22 +36,22 @@ func (x *Index[T]) Add(p *Pattern, value T) {
 		}
 		n = child
 	}
-	if x.entries == nil {
-		x.entries = map[string]*entry[T]{}
+	if i := slices.IndexFunc(n.entries, func(e entry[T]) bool { return e.pattern.text == p.text }); i >= 0 {
+		n.entries[i].values = append(n.entries[i].values, value)
+	} else {
+		n.entries = append(n.entries, entry[T]{p, []T{value}})
 	}
-	added := &entry[T]{p, []T{value}}
-	x.entries[p.text], n.entries = added, append(n.entries, added)
 }
 
 // Overlapping yields each pattern that overlaps p, with its values in the order of adding.
 func (x *Index[T]) Overlapping(p *Pattern) iter.Seq2[*Pattern, []T] {
 	return func(yield func(*Pattern, []T) bool) {
-		x.root.walk(p.stem, true, func(e *entry[T]) bool { return !e.pattern.Overlaps(p) || yield(e.pattern, e.values) })
+		x.root.walk(p.stem, true, func(e entry[T]) bool { return !e.pattern.Overlaps(p) || yield(e.pattern, e.values) })
 	}
 }
 
 // walk visits the entries along a stem, and if below is set all those under its end.
-func (n *node[T]) walk(stem form, below bool, visit func(*entry[T]) bool) bool {
+func (n *node[T]) walk(stem form, below bool, visit func(entry[T]) bool) bool {
 	for _, e := range n.entries {
 		if !visit(e) {
 			return false
@@ -72,14 +65,18 @@ func (n *node[T]) walk(stem form, below bool, visit func(*entry[T]) bool) bool {
 }
 
 // Set is a list of patterns, ready for many questions.
-type Set struct{ index Index[struct{}] }
+type Set struct {
+	index Index[struct{}]
+	texts map[string]bool
+}
 
 // NewSet compiles patterns.
 func NewSet(patterns ...string) *Set {
-	s := &Set{}
+	s := &Set{texts: map[string]bool{}}
 	for _, text := range patterns {
 		if text != "" {
 			s.index.Add(Compile(text), struct{}{})
+			s.texts[text] = true
 		}
 	}
 	return s
@@ -88,7 +85,7 @@ func NewSet(patterns ...string) *Set {
 // some reports whether a pattern that matches the file passes a test.
 func (s *Set) some(file string, test func(*Pattern) bool) bool {
 	f := fileForm(file)
-	return !s.index.root.walk(f, false, func(e *entry[struct{}]) bool { return !e.pattern.match(f) || !test(e.pattern) })
+	return !s.index.root.walk(f, false, func(e entry[struct{}]) bool { return !e.pattern.match(f) || !test(e.pattern) })
 }
 
 // Match reports whether any pattern covers a file.
@@ -100,11 +97,11 @@ func (s *Set) Filter(files []string) []string {
 }
 
 // Names reports whether the set names the very file.
-func (s *Set) Names(file string) bool { return s.index.entries[file] != nil }
+func (s *Set) Names(file string) bool { return s.texts[file] }
 
 // Covers reports whether one of the set's patterns surely matches every file that p does.
 func (s *Set) Covers(p *Pattern) bool {
-	return !s.index.root.walk(p.stem, false, func(e *entry[struct{}]) bool { return !e.pattern.Covers(p) })
+	return !s.index.root.walk(p.stem, false, func(e entry[struct{}]) bool { return !e.pattern.Covers(p) })
 }
 
 // Meets reports whether any of the set's patterns overlaps p.
@@ -127,7 +124,7 @@ func (s *Set) Overlapping(pattern string) []string {
 
 // Unused returns the set's patterns that match none of the files, sorted.
 func (s *Set) Unused(files []string) []string {
-	unused := maps.Clone(s.index.entries)
+	unused := maps.Clone(s.texts)
 	for _, file := range files {
 		s.some(file, func(p *Pattern) bool {
 			delete(unused, p.text)
