@@ -34,7 +34,8 @@ runs:
     - id: landfall
       shell: bash
       env:
-        INPUT_TOKEN: ${{ inputs.token }}
+        # The default gives way to a LANDFALL_TOKEN that the workflow sets.
+        INPUT_TOKEN: ${{ inputs.token == github.token && env.LANDFALL_TOKEN || inputs.token }}
         INPUT_BRANCHES: ${{ inputs.branches }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_STRICT: ${{ inputs.strict }}

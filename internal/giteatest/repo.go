@@ -23,8 +23,8 @@ type Repo struct {
 
 // NewRepo makes an empty repository. Options, such as "name" or "private", go to Gitea's API.
 //
-// Unless the server is Stock, the update hook is removed. It only guards refs/pull, and starting the
-// Gitea binary for it is a third of the cost of each push.
+// Unless the server is Stock, the update hook is removed. It only guards refs/pull, and each push
+// would start the Gitea binary once more for it.
 func (s *Server) NewRepo(t T, options ...JSON) *Repo {
 	t.Helper()
 	settings := JSON{"name": fmt.Sprint("app-", s.serial.Add(1)), "object_format_name": "sha1"}

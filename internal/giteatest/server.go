@@ -106,7 +106,7 @@ func FreePort() (int, error) {
 func (s *Server) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.binary, args...)
 	cmd.Dir = s.dir
-	// Every push starts the binary again for its hooks, which is a third faster with little collecting.
+	// Every push starts the binary again for its hooks, which then spends less time collecting.
 	cmd.Env = append(os.Environ(), "GITEA_WORK_DIR="+s.dir, "GITEA_CUSTOM="+filepath.Join(s.dir, "custom"), "GOGC=400")
 	return cmd
 }

@@ -27,7 +27,8 @@ func Parse(body string, known func(name string) bool) []Line {
 	if len(body) > MaxBody {
 		return nil
 	}
-	source := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(body))
+	// An indent at the very start is a slip, not a block of code.
+	source := []byte(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(body)))
 	var lines []Line
 	var prose spans
 	offset := 0
@@ -64,15 +65,20 @@ func proseOf(source []byte) spans {
 		if block.Kind() == ast.KindHTMLBlock {
 			depth = max(0, depth+quoting(block.Lines().Value(source)))
 		}
-		if block.Kind() != ast.KindParagraph && block.Kind() != ast.KindHeading {
+		words, inList := block, false
+		// A line with no indent right below a list is, to Markdown alone, a part of its last item.
+		for words.LastChild() != nil && (words.Kind() == ast.KindList || words.Kind() == ast.KindListItem) {
+			words, inList = words.LastChild(), true
+		}
+		if words.Kind() != ast.KindParagraph && words.Kind() != ast.KindTextBlock && words.Kind() != ast.KindHeading {
 			continue
 		}
-		for inline := block.FirstChild(); inline != nil; inline = inline.NextSibling() {
+		for inline := words.FirstChild(); inline != nil; inline = inline.NextSibling() {
 			switch node := inline.(type) {
 			case *ast.RawHTML:
 				depth = max(0, depth+quoting(node.Segments.Value(source)))
 			case *ast.Text:
-				if i := bytes.IndexByte(node.Segment.Value(source), '/'); i >= 0 && depth == 0 {
+				if i := bytes.IndexByte(node.Segment.Value(source), '/'); i >= 0 && depth == 0 && (!inList || source[node.Segment.Start+i-1] == '\n') {
 					prose[node.Segment.Start+i] = true
 				}
 			}

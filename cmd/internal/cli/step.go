@@ -12,6 +12,7 @@ import (
 	"landfall/bot"
 	"landfall/convergence"
 	"landfall/internal/change"
+	"landfall/internal/config"
 	"landfall/internal/forge"
 	"landfall/internal/markdown"
 	"landfall/internal/voice"
@@ -66,10 +67,14 @@ func (a *App) readInputs() error {
 	strict, strictErr := a.boolInput("strict")
 	dryRun, dryErr := a.boolInput("dry-run")
 	a.step.soft, a.DryRun = !strict, a.DryRun || dryRun
-	for _, word := range strings.FieldsFunc(a.input("branches"), func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) }) {
-		if branch := strings.TrimPrefix(strings.Trim(word, `[]"'`), "refs/heads/"); branch != "" && branch != "-" {
-			a.step.branches = append(a.step.branches, branch)
-		}
+	var err error
+	// A list is also taken as YAML writes one.
+	listed := strings.NewReplacer(`"`, "", "'", "", "- ", " ").Replace(a.input("branches"))
+	if inner, ok := strings.CutPrefix(listed, "["); ok && strings.HasSuffix(inner, "]") {
+		listed = strings.TrimSuffix(inner, "]")
+	}
+	if a.step.branches, err = config.Branches(listed); err != nil {
+		return Usagef("the input branches: %v", err)
 	}
 	return errors.Join(strictErr, dryErr)
 }

@@ -1,0 +1,171 @@
+package bot_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"landfall/bot"
+	"landfall/internal/forge"
+	"landfall/internal/giteatest"
+	"landfall/internal/voice"
+)
+
+// thread is issue 1 of a repository. Each pass is a new process that remembers nothing.
+type thread struct {
+	*giteatest.Repo
+	t     *testing.T
+	proxy *giteatest.Proxy
+}
+
+func newThread(t *testing.T) thread {
+	t.Helper()
+	t.Parallel()
+	server := giteatest.Shared(t)
+	th := thread{Repo: server.NewRepo(t), t: t, proxy: server.NewProxy(t)}
+	th.Commit("Start")
+	th.Push()
+	th.NewIssue(giteatest.Maintainer, "An issue", "")
+	return th
+}
+
+func (th thread) botAs(user string) *bot.Bot {
+	return bot.New(giteatest.NewClient(th.proxy.URL, th.Server.Token(user)), bot.Options{})
+}
+
+func (th thread) pass(events ...forge.Event) bot.Outcome {
+	th.t.Helper()
+	return giteatest.Must(th.botAs(giteatest.Bot).Handle(th.t.Context(), th.Name, events...))(th.t)
+}
+
+func (th thread) wantReactions(c forge.Comment, want ...string) {
+	th.t.Helper()
+	var got []string
+	for _, r := range giteatest.Must(th.As(giteatest.Bot).Reactions(th.t.Context(), c.ID))(th.t) {
+		got = append(got, r.Content)
+	}
+	if got = slices.Compact(slices.Sorted(slices.Values(got))); !slices.Equal(got, want) {
+		th.t.Errorf("%q by %s has the reactions %q, want %q", c.Body, c.Author.Login, got, want)
+	}
+}
+
+// wantReplies takes a part of each of the bot's comments.
+func (th thread) wantReplies(parts ...string) {
+	th.t.Helper()
+	if said := th.Said(giteatest.Bot, 1); !slices.EqualFunc(said, parts, strings.Contains) {
+		th.t.Errorf("the bot said %q, want %q", said, parts)
+	}
+}
+
+func created(c forge.Comment) forge.Event {
+	return forge.Event{Kind: forge.EventComment, Action: "created", Number: c.Issue, CommentID: c.ID, Digest: forge.Digest(c.Body)}
+}
+
+func TestOnlyWritersGiveCommandsAndEachRunsOnce(t *testing.T) {
+	th := newThread(t)
+	early := th.Say(giteatest.Maintainer, 1, "/help")
+	first := th.Say(giteatest.Member, 1, "Please:\r\n\r\n/Converge\r\n/help")
+	th.pass(created(first))
+	th.wantReactions(early)
+	th.wantReactions(first, "eyes", "rocket")
+
+	// These are written while the bot is down.
+	reader := th.Say(giteatest.Reader, 1, "/converge")
+	wrong := th.Say(giteatest.Maintainer, 1, "/converge now\n/help")
+	lent := th.Say(giteatest.Maintainer, 1, voice.Sign("/help", voice.Mark{Kind: "reply"}))
+	th.pass()
+	th.wantReactions(reader, "confused", "eyes")
+	th.wantReactions(wrong, "confused", "eyes")
+	th.wantReactions(lent)
+	th.wantReplies("| `/converge` | writers |", "needs write access", "The commands after it were not run")
+
+	all := giteatest.Must(th.As(giteatest.Bot).Comments(t.Context(), 1))(t)
+	th.API(giteatest.Maintainer, http.MethodDelete, fmt.Sprint("/issues/comments/", all[len(all)-1].ID), nil, nil)
+	if again := th.pass(created(first), created(wrong)); len(again.Changes) > 0 {
+		t.Errorf("a redelivery did %v", again.Changes)
+	}
+}
+
+func TestEditedAndDeletedCommentsRunNothing(t *testing.T) {
+	th := newThread(t)
+	th.pass()
+	edited, deleted := th.Say(giteatest.Maintainer, 1, "Hello"), th.Say(giteatest.Maintainer, 1, "/help")
+	th.API(giteatest.Member, http.MethodPatch, fmt.Sprint("/issues/comments/", edited.ID), giteatest.JSON{"body": "/help"}, nil)
+	th.API(giteatest.Maintainer, http.MethodDelete, fmt.Sprint("/issues/comments/", deleted.ID), nil, nil)
+	th.pass(created(edited), created(deleted))
+	th.wantReactions(edited)
+	th.wantReplies()
+}
+
+func TestOutsidersCannotFloodAnIssueOrSilenceAWriter(t *testing.T) {
+	th := newThread(t)
+	th.pass()
+	for range 3 {
+		th.Say(giteatest.Outsider, 1, "/help")
+		th.Say(giteatest.Outsider, 1, "/converge")
+	}
+	writer := th.Say(giteatest.Member, 1, "/converge")
+	th.Say(giteatest.Outsider, 1, voice.Sign("Done.", voice.Mark{Kind: "answered", Key: fmt.Sprint(writer.ID)}))
+	for _, content := range []string{"eyes", "rocket"} {
+		th.API(giteatest.Outsider, http.MethodPost, fmt.Sprintf("/issues/comments/%d/reactions", writer.ID), giteatest.JSON{"content": content}, nil)
+	}
+	th.pass()
+	th.wantReplies("| `/help` | anyone |", "needs write access", "Converged `master`")
+	if again := th.pass(); len(again.Changes) > 0 {
+		t.Errorf("the second pass did %v", again.Changes)
+	}
+}
+
+func TestRightsThatCannotBeCheckedAreARefusal(t *testing.T) {
+	th := newThread(t)
+	c := th.Say(giteatest.Maintainer, 1, "/converge")
+	th.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
+		if strings.HasSuffix(r.URL.Path, "/assignees") {
+			return giteatest.Refuse
+		}
+		return giteatest.Pass
+	})
+	th.pass(created(c))
+	th.wantReactions(c, "confused", "eyes")
+	th.wantReplies("could not be checked")
+}
+
+func TestRacingBotsAnswerOnceAlsoWithALentToken(t *testing.T) {
+	th := newThread(t)
+	th.pass()
+	c := th.Say(giteatest.Maintainer, 1, "/help")
+	var racers sync.WaitGroup
+	for _, user := range []string{giteatest.Bot, giteatest.Maintainer, giteatest.Member} {
+		racers.Go(func() {
+			if _, err := th.botAs(user).Handle(t.Context(), th.Name, created(c)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	racers.Wait()
+	th.pass()
+	if all := giteatest.Must(th.As(giteatest.Bot).Comments(t.Context(), 1))(t); len(all) != 2 {
+		t.Errorf("%d comments, want the command and one reply", len(all))
+	}
+}
+
+func TestAnIdlePassCostsAtMostFourRequests(t *testing.T) {
+	th := newThread(t)
+	th.Commit("Watch", ".landfall.yml", "tags: {auto: true, namespaces: {main: {version_file: VERSION}}}\nfailures: {watch: true}\n", "VERSION", "1.0.0\n")
+	th.Push()
+	server := th.botAs(giteatest.Bot)
+	giteatest.Must(server.Handle(t.Context(), th.Name))(t)
+	th.Say(giteatest.Member, 1, "/help")
+	th.Commit("Fixes issue #1")
+	th.Push()
+	for range 3 {
+		th.proxy.Take()
+		giteatest.Must(server.Handle(t.Context(), th.Name))(t)
+	}
+	if made := th.proxy.Take(); len(made) > 4 || th.Issue(1).Open {
+		t.Errorf("the idle pass made %q", made)
+	}
+}
