@@ -83,27 +83,31 @@ func (s Set) Read(tag string) (Name, bool) {
 			}
 		}
 	}
-	for i := range len(tag) {
-		if !startsVersion(tag, i) {
-			continue
-		}
-		if v, ok := version.Mend(tag[i:]); ok {
-			n := Name{Tag: tag, Prefix: tag[:i], Version: v}
-			n.Namespace, n.Malformed = s.owner(n.Prefix)
-			n.Malformed = n.Malformed || v.Text != tag[i:]
-			return n, true
+	for _, parse := range []func(string) (version.Version, bool){version.Parse, version.Mend} {
+		for i := range len(tag) {
+			if !s.startsVersion(tag, i) {
+				continue
+			}
+			if v, ok := parse(tag[i:]); ok {
+				n := Name{Tag: tag, Prefix: tag[:i], Version: v}
+				n.Namespace, n.Malformed = s.owner(n.Prefix)
+				n.Malformed = n.Malformed || v.Text != tag[i:]
+				return n, true
+			}
 		}
 	}
 	return Name{}, false
 }
 
-// startsVersion reports whether tag[i] is a digit after nothing, a separator, or either and a v.
-func startsVersion(tag string, i int) bool {
+// startsVersion reports whether tag[i] is a digit after a configured prefix, or after nothing or
+// a separator and an optional v.
+func (s Set) startsVersion(tag string, i int) bool {
 	if tag[i] < '0' || tag[i] > '9' {
 		return false
 	}
 	before := trimV(tag[:i])
-	return before == "" || strings.Contains(separators, before[len(before)-1:])
+	return before == "" || strings.Contains(separators, before[len(before)-1:]) ||
+		slices.ContainsFunc(s.exact, func(name string) bool { return strings.EqualFold(*s.config[name].Prefix, tag[:i]) })
 }
 
 // trimV also takes the slip "v.", as in v.1.2.3.
@@ -130,6 +134,9 @@ func trimSeparator(prefix string) string {
 
 // owner finds the namespace of a prefix that no configured one has accepted.
 func (s Set) owner(prefix string) (name string, malformed bool) {
+	if i := slices.IndexFunc(s.exact, func(name string) bool { return *s.config[name].Prefix == prefix }); i >= 0 {
+		return s.exact[i], true
+	}
 	name = stem(prefix)
 	marker := prefix[len(trimV(trimSeparator(prefix))):]
 	malformed = marker != "" && marker != "v"

@@ -76,6 +76,12 @@ func (r *Repository) Repair(ctx context.Context, ns string, force bool) (Repairs
 
 func (r *repair) add(ctx context.Context, f *fault) error {
 	plan := f.create
+	// Gitea keeps one record for all letter cases of a name, and a deletion would take the twin's with it.
+	if r.force && f.Kind == Malformed && strings.EqualFold(plan.Tag, f.Tag) {
+		if err := r.remove(ctx, f); err == nil {
+			f.Kind = Missing
+		}
+	}
 	if plan.Tag != "" && !r.made[plan.Tag] {
 		if err := r.create(ctx, plan, r.survey.refs[plan.Tag], f.remark); err == nil {
 			r.Done = append(r.Done, plan)

@@ -16,10 +16,10 @@ var (
 	label = regexp.MustCompile(`(?i)(?:(?:^|[^a-z])(?:current|latest)(?: +[\w/-]+){0,2}? +(release|version)(?: +(?:of|for) +[\w/-]+| +\([\w/-]+\))?(?: +is)?|^[\s>*_#|+-]*version[*_]*\s*[:|])` +
 		`(?:[\s*_:=|` + "`" + `"'\[(-]|\x{a0}|\x{2013}|\x{2014}|<[^<>]*>)*((?:[a-z@][\w./@-]*?)??)(` + full + `)`)
 	// constant is a variable that is called version and nothing more, given a quoted one.
-	constant = regexp.MustCompile(`(?i)(?:^|[\s(;$@])(?:_*|(?:app|pkg|package|lib|cli)_?)version_*(?:\s*:\s*[&'\w ]+?|\s+string)?\s*(?::?=|\s)\s*["'` + "`" + `]v?(` + full + `)["'` + "`]")
+	constant = regexp.MustCompile(`(?i)^\s*(?:[#\w()]+\s+)*[$@]?(?:_*|(?:app|pkg|package|lib|cli)_?)version_*(?:\s*:\s*[&'\w ]+?|\s+string)?\s*(?::?=|\s)\s*["'` + "`" + `]v?(` + full + `)["'` + "`]")
 	// setting is the same at the start of a line, where quotes may be missing: YAML, a Makefile, a shell script.
 	setting = regexp.MustCompile(`(?i)^(?:export |ARG |ENV )?_*version_*\s*(?:[:?]?=|:)\s*["']?v?(` + full + `)`)
-	badge   = regexp.MustCompile(`(?i)/badge/(?:version|release)-v?(\d+\.\d+\.\d+(?:--[0-9A-Za-z.]+)?)-`)
+	badge   = regexp.MustCompile(`(?i)/badge/(?:version|release)-v?(\d+\.\d+\.\d+(?:--?[0-9A-Za-z.]+)?)-\w+(?:[^\w-]|$)`)
 	bare    = regexp.MustCompile(`^\s*v?(` + full + `)\s*$`)
 	token   = regexp.MustCompile(full)
 )
