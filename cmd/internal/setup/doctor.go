@@ -1,0 +1,210 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"landfall/convergence"
+	"landfall/internal/forge"
+	"landfall/internal/view"
+)
+
+// Doctor checks a repository's set-up, and changes nothing.
+type Doctor struct {
+	Target
+	// HasToken is false if the client is anonymous.
+	HasToken bool
+	// NoWebhook says that the catch-up alone is meant to serve.
+	NoWebhook bool
+}
+
+// exam is one run of the Doctor.
+type exam struct {
+	Doctor
+	*Report
+	v    *view.View
+	info forge.RepoInfo
+	// me is zero if the token may not ask.
+	me forge.User
+	// workflow is the path of the CI-only workflow, or "".
+	workflow string
+	hooked   bool
+}
+
+// Run stops early only where the repository cannot be read at all.
+func (d Doctor) Run(ctx context.Context) {
+	e := &exam{Doctor: d, Report: d.Report}
+	err := e.token(ctx)
+	if e.fail("token", err); err != nil {
+		return
+	}
+	if err = e.open(ctx); err != nil {
+		e.fail("repository", err)
+		return
+	}
+	e.rights()
+	e.fail("config", e.config(ctx))
+	e.fail("webhook", e.webhook(ctx))
+	e.fail("cursors", e.cursors(ctx))
+	e.fail("labels", e.labels(ctx))
+	e.fail("ledger", e.ledger(ctx))
+	e.fail("enforcement", e.exposure(ctx))
+}
+
+func (e *exam) token(ctx context.Context) error {
+	const scopes = "make a token for the bot with the scopes write:issue, write:repository and read:user, and put it in LANDFALL_TOKEN"
+	if !e.HasToken {
+		e.add(Problem, "token", "none is set", scopes+", with LANDFALL_URL to say which forge may see it")
+		return nil
+	}
+	missing, err := e.Client.Repo(e.Repo).MissingScopes(ctx)
+	if err != nil {
+		return err
+	}
+	e.me, _ = e.Client.Me(ctx) // a missing scope is reported below
+	for _, scope := range missing {
+		if scope == "read:user" {
+			e.add(Warning, "token", "it lacks the scope read:user, so the bot cannot ask for its own name", scopes)
+		} else {
+			e.add(Problem, "token", "it lacks the scope "+scope, scopes)
+		}
+	}
+	if len(missing) == 0 {
+		e.add(OK, "token", "it has the scopes that the bot needs", "")
+	}
+	return nil
+}
+
+func (e *exam) open(ctx context.Context) (err error) {
+	if e.v, err = view.NewReader(e.Client).Open(ctx, e.Repo); err != nil {
+		return err
+	}
+	if e.info, err = e.v.Repo.Info(ctx); err != nil {
+		return err
+	}
+	e.workflow, _, err = readWorkflow(ctx, e.v, workflowName)
+	return err
+}
+
+func (e *exam) user() string { return cmp.Or(e.me.Login, "the token's user") }
+
+func (e *exam) rights() {
+	if e.info.Name.Key() != e.Repo.Key() {
+		e.add(Problem, "repository", "it is now "+e.info.Name.String(), "use that name in --repo")
+	}
+	if e.info.Archived {
+		e.add(Problem, "repository", "it is archived, so the bot can write nothing", "unarchive it in its settings")
+	}
+	if e.info.Mirror {
+		e.add(Problem, "repository", "it is a mirror, which cannot keep cursors or a ledger", "run Landfall on the repository that it mirrors")
+	}
+	if !e.info.HasIssues {
+		e.add(Problem, "repository", "its built-in issue tracker is switched off", "switch it on in the repository's settings")
+	}
+	if e.info.CanPush || e.me.Actions {
+		e.add(OK, "rights", e.user()+" may write to "+e.Repo.String(), "")
+	} else if e.HasToken {
+		e.add(Problem, "rights", e.user()+" has no write access to "+e.Repo.String(), "add that user as a collaborator who may write")
+	}
+}
+
+func (e *exam) config(ctx context.Context) error {
+	if e.v.ConfigFault != nil {
+		e.add(Problem, "config", e.v.ConfigFault.Error(),
+			"correct it on "+e.v.Refs.Default+", trying it with `landfall config check`. Until then its newest valid version holds")
+	} else {
+		e.add(OK, "config", "no fault on the default branch", "")
+	}
+	for _, route := range e.v.Config.Waves.Routes {
+		if route.Workflow == "" {
+			continue
+		}
+		if path, _, err := readWorkflow(ctx, e.v, route.Workflow); err != nil {
+			return err
+		} else if path == "" {
+			e.add(Problem, "config", "the route "+route.Name+" dispatches "+route.Workflow+", which the default branch lacks", "add that workflow, or correct the route")
+		}
+	}
+	return nil
+}
+
+func (e *exam) webhook(ctx context.Context) error {
+	hooks, err := e.v.Repo.Hooks(ctx, e.Secret)
+	hidden := errors.Is(err, forge.ErrForbidden) || errors.Is(err, forge.ErrNotFound) || !e.HasToken
+	if err != nil && !hidden {
+		return err
+	}
+	hook, found := findHook(hooks, e.WebhookURL)
+	address := cmp.Or(e.WebhookURL, hook.URL)
+	mend := "run `landfall init --webhook-url " + shown(cmp.Or(address, "https://landfall.example.com/webhook")) + "` with an admin's token"
+	if hook.Inherited {
+		mend = "correct it in the settings of " + e.Repo.Owner + ", or " + mend
+	}
+	e.hooked = found
+	switch faults := hookFaults(hook, e.WebhookURL); {
+	case found && len(faults) == 0:
+		e.add(OK, "webhook", shown(hook.URL)+" is active and gets every event that the bot reads", "")
+	case found:
+		for _, fault := range faults {
+			e.add(Problem, "webhook", "the one for "+shown(hook.URL)+" "+fault, mend)
+		}
+	case e.NoWebhook:
+		e.add(OK, "webhook", "none is wanted: the catch-up serves", "")
+	case e.workflow != "" && e.WebhookURL == "":
+		e.add(OK, "webhook", "none is needed: "+e.workflow+" runs Landfall in CI", "")
+	case hidden:
+		e.add(Warning, "webhook", "it was not checked, since only an admin of the repository may see webhooks", "run doctor once with an admin's token")
+	default:
+		e.add(Problem, "webhook", "there is no webhook for Landfall", mend+"; or `landfall init --workflow` for CI only; or give doctor --no-webhook if the catch-up is to serve alone")
+	}
+	if address != "" {
+		e.noteAllowList(ctx, e.Client.Kind(), address, e.Resolve)
+	}
+	return nil
+}
+
+func (e *exam) cursors(ctx context.Context) error {
+	watched := e.v.Watched()
+	if e.v.Head() == "" {
+		e.Note("cursors", "the repository is empty, so the first push sets them", "")
+	} else if len(watched) == 0 {
+		e.add(Problem, "cursors", "converge.branches matches no branch, so nothing counts as landed", "add "+e.v.Refs.Default+" to it, or remove the key")
+	}
+	for _, branch := range watched {
+		switch cursor, head := e.v.Refs.Targets[convergence.CursorRef(branch)], e.v.Refs.Branch(branch); cursor {
+		case head:
+			e.add(OK, "cursors", branch+" is converged up to its head", "")
+		case "":
+			e.add(Problem, "cursors", branch+" has no cursor, so a push that no event reports would be missed", "run `landfall init`")
+		default:
+			behind, err := e.v.Repo.Commits(ctx, forge.CommitQuery{Head: head, Not: cursor, Limit: 50})
+			if err != nil {
+				return err
+			}
+			count := fmt.Sprint(len(behind))
+			if len(behind) == 50 {
+				count += " or more"
+			}
+			e.add(Warning, "cursors", fmt.Sprintf("the cursor of %s is at %s, behind its head by %s commit(s)", branch, forge.Short(cursor), count),
+				"if it stays so, see that the server or the workflow runs, or run `landfall converge --branch "+branch+"`")
+		}
+	}
+	return nil
+}
+
+func (e *exam) labels(ctx context.Context) error {
+	missing, err := missingLabels(ctx, e.v.Repo)
+	names := make([]string, len(missing))
+	for i, label := range missing {
+		names[i] = label.Name
+	}
+	if len(names) > 0 {
+		e.add(Warning, "labels", "missing: "+strings.Join(names, ", "), "run `landfall init`")
+	} else if err == nil {
+		e.add(OK, "labels", "all are there", "")
+	}
+	return err
+}
