@@ -88,7 +88,7 @@ type User struct {
 	Login string
 	// Actions marks the user behind a CI job's token.
 	Actions bool
-	// App marks a GitHub App, which no list of collaborators names.
+	// App marks a GitHub App that may push, which no list of collaborators names.
 	App bool
 }
 

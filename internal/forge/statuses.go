@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"time"
+	"unicode/utf8"
 )
 
 // Statuses reads and writes commit statuses.
@@ -38,9 +39,23 @@ type Status struct {
 	Created     time.Time
 }
 
-// Says reports whether two statuses say the same thing.
+// Fit makes a text one that GitHub takes as a description: at most so many characters, and none of four bytes.
+func Fit(text string, most int) string {
+	runes := []rune(text)
+	if len(runes) > most {
+		runes = append(runes[:most-1], '…')
+	}
+	for i, r := range runes {
+		if utf8.RuneLen(r) > 3 {
+			runes[i] = utf8.RuneError
+		}
+	}
+	return string(runes)
+}
+
+// Says reports whether two statuses say the same thing, as far as every forge keeps it.
 func (s Status) Says(other Status) bool {
-	return s.Context == other.Context && s.State == other.State && s.Description == other.Description
+	return s.Context == other.Context && s.State == other.State && Fit(s.Description, MaxDescription) == Fit(other.Description, MaxDescription)
 }
 
 // LatestStatus finds the newest status of a context in an oldest-first list.

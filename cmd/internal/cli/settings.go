@@ -14,6 +14,7 @@ import (
 	"landfall/internal/checkout"
 	"landfall/internal/forge"
 	"landfall/internal/forge/connect"
+	"landfall/internal/forge/github"
 	"landfall/internal/textfile"
 	"landfall/internal/view"
 )
@@ -122,9 +123,14 @@ func (a *App) Forge(ctx context.Context) (connect.Options, error) {
 	if opts.URL == "" {
 		return opts, Usagef("no forge is named: give --url https://git.example.com or set LANDFALL_URL")
 	}
+	given := opts.URL
 	var err error
-	if opts.URL, err = connect.CleanURL(opts.URL); err != nil {
+	if opts.URL, err = connect.CleanURL(given); err != nil {
 		return opts, usageError{err}
+	}
+	opts.Kind = cmp.Or(opts.Kind, string(connect.KindOfAPI(given)), string(a.jobForge(opts.URL)))
+	if opts.App, err = a.gitHubApp(); err != nil {
+		return opts, err
 	}
 	switch strings.ToLower(opts.Kind) {
 	case "", "gitea", "forgejo", "github":
@@ -142,6 +148,37 @@ func (a *App) Forge(ctx context.Context) (connect.Options, error) {
 		log.Debug("request", "method", method, "status", status, "took", took)
 	}
 	return opts, nil
+}
+
+// jobForge is the kind of forge that runs this job, if that is the forge at an address.
+func (a *App) jobForge(address string) forge.Kind {
+	if server, err := connect.CleanURL(a.Env("GITHUB_SERVER_URL")); err != nil || server != address {
+		return ""
+	}
+	if a.Env("GITEA_ACTIONS", "FORGEJO_ACTIONS") == "true" {
+		return forge.Gitea
+	}
+	return connect.KindOfAPI(a.Env("GITHUB_API_URL"))
+}
+
+// gitHubApp is the app to act as, or nil. Like a token, it is not used on an address from the checkout.
+func (a *App) gitHubApp() (*github.App, error) {
+	if a.ForgeURL() == "" {
+		return nil, nil
+	}
+	id := a.Env("LANDFALL_APP_ID")
+	pem, err := a.Secret("LANDFALL_APP_KEY")
+	switch {
+	case err != nil, id == "" && pem == "":
+		return nil, err
+	case id == "" || pem == "":
+		return nil, Usagef("a GitHub App needs both LANDFALL_APP_ID and LANDFALL_APP_KEY (or LANDFALL_APP_KEY_FILE)")
+	}
+	key, err := github.ParseKey(pem)
+	if err != nil {
+		return nil, Usagef("LANDFALL_APP_KEY: %v", err)
+	}
+	return &github.App{ID: id, Key: key}, nil
 }
 
 // Client connects to the forge. A command that writes needs a token, unless the run is dry.

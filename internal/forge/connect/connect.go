@@ -12,6 +12,7 @@ import (
 
 	"landfall/internal/forge"
 	"landfall/internal/forge/gitea"
+	"landfall/internal/forge/github"
 	"landfall/internal/forge/transport"
 )
 
@@ -19,6 +20,8 @@ import (
 type Options struct {
 	URL   string
 	Token string
+	// App, if set, is used in place of the token.
+	App *github.App
 	// Kind is "gitea", "forgejo" or "github". When empty it is detected.
 	Kind string
 	// Base, Retry and Observe are passed to the transport.
@@ -28,10 +31,10 @@ type Options struct {
 }
 
 // Authorised reports whether the options hold any credential.
-func (o Options) Authorised() bool { return o.Token != "" }
+func (o Options) Authorised() bool { return o.Token != "" || o.App != nil }
 
-// Open returns a client. It makes a request only to detect the kind of forge.
-func Open(_ context.Context, opts Options) (forge.Client, error) {
+// Open returns a client. It makes a request only to detect the kind of forge, and does not fail if that is down.
+func Open(ctx context.Context, opts Options) (forge.Client, error) {
 	base, err := CleanURL(opts.URL)
 	if err != nil {
 		return nil, err
@@ -40,8 +43,18 @@ func Open(_ context.Context, opts Options) (forge.Client, error) {
 		Token: func(context.Context) (string, error) { return opts.Token, nil },
 		Base:  opts.Base, Retry: opts.Retry, Observe: opts.Observe,
 	}
-	switch strings.ToLower(opts.Kind) {
-	case "", "gitea", "forgejo":
+	kind := forge.Kind(strings.ToLower(opts.Kind))
+	if kind == "" {
+		kind = detect(ctx, base, opts)
+	}
+	switch {
+	case kind == forge.GitHub && opts.App != nil:
+		return github.NewApp(base, *opts.App, layer), nil
+	case kind == forge.GitHub:
+		return github.New(base, layer), nil
+	case opts.App != nil:
+		return nil, errors.New("only GitHub has apps: unset LANDFALL_APP_ID and LANDFALL_APP_KEY, and set LANDFALL_TOKEN")
+	case kind == forge.Gitea, kind == "forgejo":
 		return gitea.New(base, layer), nil
 	default:
 		return nil, fmt.Errorf("unknown forge %q: use gitea (also for Forgejo) or github", opts.Kind)
@@ -60,8 +73,10 @@ func CleanURL(raw string) (string, error) {
 	}
 	path := strings.TrimRight(u.EscapedPath(), "/")
 	path = strings.TrimSuffix(strings.TrimSuffix(path, "/api/v1"), "/api/v3")
-	if strings.EqualFold(u.Host, "api.github.com") {
-		u.Host = "github.com"
+	for _, prefix := range []string{"api.", "www."} {
+		if host := strings.TrimPrefix(strings.ToLower(u.Host), prefix); github.Hosted("https://" + host) {
+			u.Host = host
+		}
 	}
 	return u.Scheme + "://" + u.Host + path, nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ import (
 type failure struct {
 	forge.Error
 	wait time.Duration
+	// limited says that the wait holds for all requests.
+	limited bool
 }
 
 var (
@@ -55,6 +58,9 @@ func statusFailure(resp *http.Response, reply []byte, hasToken bool) failure {
 	switch status := resp.StatusCode; {
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && rateLimited(resp.Header, said):
 		f.Kind, f.Mend, f.wait = forge.ErrUnavailable, "the forge limits requests: try again later", retryAfter(resp.Header, said)
+		if f.limited = true; f.wait > time.Minute {
+			f.Mend = "the forge limits requests: try again in " + f.wait.Round(time.Second).String()
+		}
 	case status >= http.StatusInternalServerError:
 		f.Kind, f.Mend, f.wait = forge.ErrUnclear, "try again later, or see the forge's log", retryAfter(resp.Header, said)
 	case status == http.StatusLocked, status == http.StatusForbidden && strings.Contains(said, "archived"):
@@ -68,15 +74,34 @@ func statusFailure(resp *http.Response, reply []byte, hasToken bool) failure {
 		if m := requiredScope.FindStringSubmatch(f.Cause); m != nil {
 			scope := cmp.Or(m[1], m[2])
 			f.Cause, f.Mend = "the token lacks the scope "+scope, "make a new token with "+scope
+		} else if needed := resp.Header.Get("X-Accepted-GitHub-Permissions"); needed != "" && strings.Contains(said, "not accessible") {
+			f.Mend = "give the token, the app or the job the permission " + needed
+		} else if scope := lackedScope(resp); scope != "" {
+			f.Mend = "give the token the scope " + scope
 		}
 	case status == http.StatusNotFound, status == http.StatusGone:
 		f.Kind = forge.ErrNotFound
+		if scope := lackedScope(resp); scope != "" {
+			f.Mend = "if it exists, give the token the scope " + scope
+		}
 	case status == http.StatusConflict:
 		f.Kind = forge.ErrConflict
 	case status == http.StatusPreconditionFailed:
 		f.Kind = forge.ErrBlocked
 	}
 	return f
+}
+
+// lackedScope compares the scopes that GitHub accepts with those of a classic token. It answers 404 to one that lacks them.
+func lackedScope(resp *http.Response) string {
+	scopes := func(header string) []string {
+		return strings.Fields(strings.ReplaceAll(resp.Header.Get(header), ",", " "))
+	}
+	accepted, held := scopes("X-Accepted-OAuth-Scopes"), scopes("X-OAuth-Scopes")
+	if resp.Header.Values("X-OAuth-Scopes") == nil || slices.ContainsFunc(accepted, func(s string) bool { return slices.Contains(held, s) }) {
+		return ""
+	}
+	return strings.Join(accepted, " or ")
 }
 
 // rateLimited recognises GitHub's limits, which it also reports as 403.

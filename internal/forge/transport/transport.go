@@ -26,6 +26,8 @@ type Options struct {
 	Origins []string
 	// Token returns the token for a request; nil or "" sends none.
 	Token func(ctx context.Context) (string, error)
+	// Rejected, if set, is told of a token that the forge did not accept. Token is then asked once more.
+	Rejected func(token string)
 	// Base makes the requests. The default is NewBase().
 	Base  http.RoundTripper
 	Retry Retry
@@ -62,6 +64,7 @@ func New(opts Options) *http.Client {
 type roundTripper struct {
 	Options
 	origins []string
+	limits  limits
 }
 
 func originOf(u *url.URL) string {
@@ -94,7 +97,6 @@ func Repeatable(ctx context.Context) context.Context {
 }
 
 func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
 	var body []byte
 	if req.Body != nil {
 		var err error
@@ -103,15 +105,32 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	token := ""
+	resp, token, err := t.send(req, body)
+	if t.Rejected != nil && token != "" && errors.Is(err, forge.ErrUnauthorized) {
+		t.Rejected(token)
+		resp, _, err = t.send(req, body)
+	}
+	return resp, err
+}
+
+// send also returns the token that it used.
+func (t *roundTripper) send(req *http.Request, body []byte) (resp *http.Response, token string, err error) {
 	if t.Token != nil && t.ours(req.URL) {
-		var err error
-		if token, err = t.Token(ctx); err != nil {
-			return nil, err
+		if token, err = t.Token(req.Context()); err != nil {
+			return nil, "", err
 		}
 	}
+	resp, err = t.retry(req, body, token)
+	return resp, token, err
+}
+
+func (t *roundTripper) retry(req *http.Request, body []byte, token string) (*http.Response, error) {
+	ctx := req.Context()
 	repeatable := req.Method != http.MethodPost || ctx.Value(repeatableKey{}) != nil
 	for attempt := 1; ; attempt++ {
+		if err := t.limits.wait(req, t.Retry.MaxWait); err != nil {
+			return nil, err
+		}
 		resp, reply, err := t.attempt(req, body, token)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -129,6 +148,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 			f.Cause = strings.ReplaceAll(f.Cause, token, "***")
 		}
 		f.Cause = clip(f.Cause)
+		t.limits.note(req, f)
 		if errors.Is(f.Kind, forge.ErrUnclear) && repeatable {
 			f.Kind = forge.ErrUnavailable
 		}
@@ -176,11 +196,16 @@ func (t *roundTripper) attempt(req *http.Request, body []byte, token string) (*h
 
 // authorize uses basic authentication for git, where GitHub takes nothing else.
 func authorize(req *http.Request, token string) {
-	switch path := req.URL.Path; {
+	switch {
 	case token == "":
-	case strings.HasSuffix(path, ".git/info/refs"), strings.HasSuffix(path, ".git/git-upload-pack"), strings.HasSuffix(path, ".git/git-receive-pack"):
+	case isGit(req):
 		req.SetBasicAuth("x-access-token", token)
 	default:
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
+}
+
+func isGit(req *http.Request) bool {
+	path := req.URL.Path
+	return strings.HasSuffix(path, ".git/info/refs") || strings.HasSuffix(path, ".git/git-upload-pack") || strings.HasSuffix(path, ".git/git-receive-pack")
 }
