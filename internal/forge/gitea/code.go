@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"landfall/internal/forge"
+	"landfall/internal/gitremote"
 )
 
 // bare leaves out what makes a commit 15 times dearer to list.
@@ -79,7 +80,7 @@ func (r *repo) Commits(ctx context.Context, q forge.CommitQuery) ([]forge.Commit
 	return forge.ParentsFirst(newestFirst), nil
 }
 
-// commitPages reads the first page, which tells the total, and then the rest side by side.
+// commitPages reads the first page, which tells the total, and then the rest: by git, or side by side.
 func (r *repo) commitPages(ctx context.Context, q forge.CommitQuery) ([]forge.Commit, error) {
 	first, total, err := r.commitPage(ctx, q, 1)
 	if err != nil || len(first) == 0 {
@@ -93,6 +94,12 @@ func (r *repo) commitPages(ctx context.Context, q forge.CommitQuery) ([]forge.Co
 			Kind:  forge.ErrTooLarge,
 			Cause: fmt.Sprintf("the range has %d commits, and one run reads at most %d", total, forge.MaxCommits),
 			Mend:  "work through it in parts with --to",
+		}
+	}
+	if total > 3*len(first) && q.Path == "" && q.Limit == 0 && (q.Not == "" || len(q.Not) == len(first[0].SHA)) {
+		// For each page Gitea walks the whole range twice. Where git is served, one fetch has it all.
+		if fetched, err := gitremote.New(r.Git()).Log(ctx, first[0].SHA, q.Not); err == nil && len(fetched) == total {
+			return fetched, nil
 		}
 	}
 	pages := make([][]forge.Commit, (total+len(first)-1)/len(first))
