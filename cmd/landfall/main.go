@@ -8,10 +8,10 @@ import (
 	"landfall/cmd/internal/server"
 )
 
-func main() {
-	cli.Main(func(app *cli.App) *cobra.Command {
-		root := app.Root("landfall")
-		root.AddCommand(server.Command(app))
-		return root
-	})
+func main() { cli.Main(root) }
+
+func root(app *cli.App) *cobra.Command {
+	cmd := app.Root("landfall")
+	cmd.AddCommand(server.Command(app))
+	return cmd
 }

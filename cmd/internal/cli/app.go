@@ -59,7 +59,19 @@ func (a *App) Root(name string) *cobra.Command {
 	flags.StringArrayVar(&a.repos, "repo", nil, "the repository, as `owner/name` (LANDFALL_REPO)")
 	flags.StringVar(&a.forge, "forge", "", "gitea or github; detected when unset (LANDFALL_FORGE)")
 	flags.BoolVar(&a.verbose, "verbose", false, "log each change and request")
+	addCompletion(root, a.Stdout)
 	return root
+}
+
+// addCompletion adds cobra's own command now, so that its help has examples like the others'.
+func addCompletion(root *cobra.Command, out io.Writer) {
+	root.SetOut(out)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(" + completion.CommandPath() + " bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  " + shell.CommandPath() + " > " + root.Name() + "." + shell.Name()
+	}
 }
 
 // Group makes a command that only holds others. A missing or unknown subcommand is a wrong call.

@@ -1,0 +1,11 @@
+package bot
+
+import (
+	"testing"
+
+	"landfall/internal/golden"
+)
+
+func TestDocsListEverySlashCommand(t *testing.T) {
+	golden.Section(t, "../docs/commands.md", "slash", newCommands(Options{}).markdown())
+}
