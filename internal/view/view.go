@@ -101,7 +101,7 @@ func (r *Reader) Open(ctx context.Context, name forge.RepoName) (*View, error) {
 	r.mu.Unlock()
 	if known.head != v.Head() {
 		var err error
-		if known, err = readConfig(ctx, repo, v.Head()); err != nil {
+		if known, err = readConfig(ctx, repo, v.Head(), known.absent); err != nil {
 			return nil, err
 		}
 		r.mu.Lock()
