@@ -117,3 +117,22 @@ func TestRunsAtOnceDoubleNothing(t *testing.T) {
 	}
 	f.wantCursor("dev", f.Head())
 }
+
+func TestACloseWhoseReplyWasLostDoesNotOverruleTheReopenAfterIt(t *testing.T) {
+	f := newFixture(t, "dev", 1)
+	f.Commit("Fixes #1")
+	f.Push()
+	var lost atomic.Bool
+	reopen := sync.OnceFunc(func() { f.SetOpen(1, true) })
+	f.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
+		if lost.Load() {
+			reopen()
+		} else if r.Method == http.MethodPatch {
+			lost.Store(true)
+			return giteatest.LoseReply
+		}
+		return giteatest.Pass
+	})
+	f.run(convergence.Options{})
+	f.wantIssues("open 1")
+}

@@ -15,7 +15,8 @@ const samePush = 2 * time.Second
 // history is an issue's timeline, read for who closed it, by which commit, and who disagreed.
 // Positions in it are indexes of the timeline.
 type history struct {
-	open bool
+	timeline []forge.TimelineEvent
+	open     bool
 	// remarks are oldest first, without twins, which are listed apart.
 	remarks, twins []remark
 	// unfinished lists the remarks since the last close or reopen that announce one.
@@ -55,7 +56,7 @@ type closing struct {
 func (c closing) explained() bool { return len(c.announced) > 0 || c.native.sha != "" }
 
 func readHistory(ctx context.Context, v *voice.Voice, issue forge.Issue, timeline []forge.TimelineEvent) (*history, error) {
-	h := &history{open: issue.Open}
+	h := &history{timeline: timeline, open: issue.Open}
 	pull := false
 	for position, e := range timeline {
 		switch e.Kind {

@@ -154,7 +154,7 @@ func (r *run) decideAndApply(ctx context.Context, on landing, t *task) error {
 	for _, stale := range t.decision.withdraw {
 		changes = append(changes, deleteComment(r.view.Repo, t.issue, stale.id, "what it announced no longer holds"))
 	}
-	err = r.apply.Apply(ctx, append(changes, r.changes(on, t)...)...)
+	err = r.apply.Apply(ctx, append(changes, r.changes(on, t, h)...)...)
 	if t.posted != 0 && forge.StatusOf(err) != 0 && !forge.Passing(err) {
 		if undo := r.apply.Apply(ctx, deleteComment(r.view.Repo, t.issue, t.posted, "what it announced was refused")); undo != nil {
 			return undo
@@ -180,7 +180,7 @@ func (r *run) checkBlockers(ctx context.Context, t *task, h *history) error {
 }
 
 // changes comments first and then closes or reopens, so that a run killed in between leaves a sign.
-func (r *run) changes(on landing, t *task) []change.Change {
+func (r *run) changes(on landing, t *task, h *history) []change.Change {
 	d := t.decision
 	if d.action == leave {
 		return nil
@@ -202,7 +202,7 @@ func (r *run) changes(on landing, t *task) []change.Change {
 		verb, open = "close", false
 	}
 	return append(changes, change.Change{Action: verb, Subject: subject, Reason: reason, Do: func(ctx context.Context) error {
-		return r.view.Repo.EditIssue(ctx, t.issue, forge.IssueEdit{Open: &open})
+		return forge.SetOpen(ctx, r.view.Repo, t.issue, open, h.timeline)
 	}})
 }
 

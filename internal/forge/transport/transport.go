@@ -158,6 +158,9 @@ func (t *roundTripper) retry(req *http.Request, body []byte, token string) (*htt
 		if err := Sleep(ctx, max(f.wait, t.Retry.backoff(attempt))); err != nil {
 			return nil, err
 		}
+		if err := forge.Recheck(ctx); err != nil {
+			return nil, err
+		}
 	}
 }
 
