@@ -1,0 +1,148 @@
+package report
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"landfall/waves/internal/contract"
+	"landfall/waves/internal/store"
+)
+
+// MaxNeighbours is how many of the waves that ran beside one have their files compared with it.
+const MaxNeighbours = 100
+
+func (r Reporter) timeOf(c *contract.Contract) Time {
+	spent := map[contract.Phase]float64{}
+	for i := 1; i < len(c.Checkpoints); i++ {
+		spent[c.Checkpoints[i-1].Phase] += seconds(c.Checkpoints[i-1].At, c.Checkpoints[i].At)
+	}
+	t := Time{
+		QueuedSeconds: spent[contract.Queued], BuildingSeconds: spent[contract.Building], ReviewSeconds: spent[contract.Review],
+		BlockedSeconds: spent[contract.Blocked], Since: c.Since().At, Attempts: []Attempt{}, Routes: []string{},
+	}
+	var units, measured float64
+	for _, a := range c.Wave().Attempts {
+		// An attempt's own time starts when a worker claims it: before that it waited for a runner.
+		start := a.Started
+		if a.Claimed.After(start) {
+			start = a.Claimed
+		}
+		took := seconds(start, a.Ended)
+		t.Attempts = append(t.Attempts, Attempt{
+			Number: a.Number, Task: a.Task, Route: a.Route, Worker: r.clean(workerOf(a)), Outcome: a.Outcome, Reason: r.clean(a.Reason),
+			Seconds: took, Units: a.Units, Throughput: rate(a.Units, took),
+		})
+		if rate(a.Units, took) != nil {
+			units, measured = units+a.Units, measured+took
+		}
+		if a.Route != "" && !slices.Contains(t.Routes, a.Route) {
+			t.Routes = append(t.Routes, a.Route)
+		}
+	}
+	t.Throughput = rate(units, measured)
+	return t
+}
+
+func seconds(from, to time.Time) float64 { return max(0, to.Sub(from).Seconds()) }
+
+func rate(units, seconds float64) *float64 {
+	const absurd = 1e18
+	if units <= 0 || seconds <= 0 || units > absurd {
+		return nil
+	}
+	return new(units / seconds)
+}
+
+// span is a time during which a wave ran. to is zero while it lasts.
+type span struct{ from, to time.Time }
+
+// spans lists when a wave held its locks. One that landed with no dispatch ran from its admission.
+func spans(c *contract.Contract) []span {
+	var list []span
+	running := false
+	for _, point := range c.Checkpoints {
+		if holds := point.Phase.HoldsLocks(); holds && !running {
+			list = append(list, span{from: point.At})
+		} else if !holds && running {
+			list[len(list)-1].to = point.At
+		}
+		running = point.Phase.HoldsLocks()
+	}
+	if len(list) == 0 && c.Phase == contract.Landed {
+		return []span{{c.Wave().AdmittedAt, c.Since().At}}
+	}
+	return list
+}
+
+// beside reports whether two waves ever ran at once. Times are whole seconds, so where one began
+// in the second in which the other landed, the commit that it began on tells which came first.
+func beside(a, b *contract.Contract) bool {
+	beganBeforeEnd := func(s span, of *contract.Contract, t span, other *contract.Contract) bool {
+		if t.to.IsZero() || !s.from.Equal(t.to) {
+			return t.to.IsZero() || s.from.Before(t.to)
+		}
+		return other.Phase == contract.Landed && t.to.Equal(other.Since().At) && baseAt(of, s.from) == baseAt(other, t.to)
+	}
+	for _, s := range spans(a) {
+		if slices.ContainsFunc(spans(b), func(t span) bool { return beganBeforeEnd(s, a, t, b) && beganBeforeEnd(t, b, s, a) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// baseAt is the commit on which a wave had last been started at a time.
+func baseAt(c *contract.Contract, at time.Time) string {
+	base := c.Wave().BaseCommit
+	for _, a := range c.Wave().Attempts {
+		if !a.Started.After(at) {
+			base = a.BaseCommit
+		}
+	}
+	return base
+}
+
+func (r Reporter) neighbours(ctx context.Context, c *contract.Contract, own work) ([]Neighbour, error) {
+	list, ran := []Neighbour{}, spans(c)
+	if len(ran) == 0 {
+		return list, nil
+	}
+	others, err := r.wavesSince(ctx, ran[0].from, ran[len(ran)-1].to)
+	if err != nil {
+		return nil, err
+	}
+	touched := own.touches()
+	for _, e := range others {
+		if e.Issue == c.Issue() || e.Contract == nil || !beside(c, e.Contract) {
+			continue
+		}
+		n := Neighbour{Issue: e.Issue, Title: r.clean(e.Contract.Wave().Title), Both: []string{}, Compared: len(list) < MaxNeighbours}
+		if n.Compared && len(touched) > 0 {
+			theirs, err := r.work(ctx, e.Contract)
+			if err != nil {
+				return nil, err
+			}
+			for path := range theirs.touches() {
+				if touched[path] > 0 {
+					n.Both = append(n.Both, r.clean(path))
+				}
+			}
+			slices.Sort(n.Both)
+		}
+		list = append(list, n)
+	}
+	return list, nil
+}
+
+// wavesSince returns the open waves and those of store.FinishedSince, by rising number.
+func (r Reporter) wavesSince(ctx context.Context, from, until time.Time) ([]store.Entry, error) {
+	entries, err := store.Live(ctx, r.Ledger)
+	if err != nil {
+		return nil, err
+	}
+	finished, err := store.FinishedSince(ctx, r.Ledger, from, until)
+	entries = append(entries, finished...)
+	slices.SortStableFunc(entries, func(a, b store.Entry) int { return a.Issue - b.Issue })
+	return slices.CompactFunc(entries, func(a, b store.Entry) bool { return a.Issue == b.Issue }), err
+}
