@@ -227,14 +227,19 @@ func TestTheLastReadableVersionIsFoundFarBack(t *testing.T) {
 	repo.Push(config.LedgerBranch)
 
 	proxy, v := viaProxy(t, repo)
-	l, good := ledger.Open(v, giteatest.Applier(), nil), func(data []byte) bool { return strings.HasPrefix(string(data), "good") }
+	l, shown := ledger.Open(v, giteatest.Applier(), nil), ""
+	good := func(data []byte) bool {
+		shown = string(data)
+		return strings.HasPrefix(shown, "good")
+	}
 	if got := giteatest.Must(l.LastReadable(t.Context(), "contracts/b.json", good))(t); got != nil {
 		t.Errorf("looked back past the file's creation, to %q", got)
 	}
 	for range 2 {
 		proxy.Take()
-		if got := giteatest.Must(l.LastReadable(t.Context(), "contracts/a.json", good))(t); string(got) != "good 2" {
-			t.Errorf("found %q", got)
+		shown = ""
+		if got := giteatest.Must(l.LastReadable(t.Context(), "contracts/a.json", good))(t); string(got) != "good 2" || shown != "good 2" {
+			t.Errorf("found %q, after testing %q", got, shown)
 		}
 	}
 	if requests := proxy.Take(); len(requests) != 0 {

@@ -33,7 +33,8 @@ type Reader interface {
 	// ReadFiles leaves out the files that do not exist.
 	ReadFiles(ctx context.Context, paths ...string) ([]File, error)
 	// LastReadable returns the newest version that passes a test, which must be the same for a path
-	// each time. It looks back to the file's creation, at most MaxHistory commits, and returns nil if none does.
+	// each time, and is last called on the version returned. It looks back to the file's creation, at
+	// most MaxHistory commits, and returns nil if none passes.
 	LastReadable(ctx context.Context, path string, readable func([]byte) bool) ([]byte, error)
 }
 
@@ -155,6 +156,9 @@ func (s *snapshot) lastReadable(ctx context.Context, path string, readable func(
 	next, tried := s.head, ""
 	for seen, window := 0, 4; next != "" && seen < MaxHistory; seen, window = seen+window, min(4*window, 128) {
 		if known, ok := s.cache.get(next + ":" + path); ok {
+			if known.ID == "" || !readable(own(known.Data)) {
+				return none, nil
+			}
 			return known, nil
 		}
 		var roots []string

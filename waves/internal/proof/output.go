@@ -23,7 +23,10 @@ var (
 		`^GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)$|^GIT_ASKPASS$`)
 	// gitPlace matches what would point a proof's git commands at another checkout.
 	gitPlace = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE)$`)
-	escapes  = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
+	// keyLine is a line of a private key, perhaps after a log's prefix. Any other ends the key, so
+	// that one which is never closed does not hide the rest of the output.
+	keyLine = regexp.MustCompile(`^\s*(\S+:\s+)?[\w+/=,-]*\s*$|[A-Za-z0-9+/=]{40}`)
+	escapes = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
 )
 
 // withoutTokens drops the variables that are named as tokens or hold one, and adds their values to the secrets.
@@ -69,14 +72,17 @@ func (o *output) Write(p []byte) (int, error) {
 func (o *output) flush(n int) {
 	var text strings.Builder
 	for line := range strings.Lines(escapes.ReplaceAllString(string(o.pending[:n]), "")) {
-		if !o.inKey {
+		before, after, begins := strings.Cut(line, "-----BEGIN")
+		switch {
+		case begins && strings.Contains(after, "PRIVATE KEY-----") && !strings.Contains(after, "-----END"):
+			text.WriteString(before + redact.Mask + "\n")
+			o.inKey = true
+		case o.inKey && strings.Contains(line, "-----END"):
+			o.inKey = false
+		case o.inKey && keyLine.MatchString(line):
+		default:
 			text.WriteString(line)
-		}
-		if strings.Contains(line, "PRIVATE KEY-----") {
-			if o.inKey {
-				text.WriteString(line)
-			}
-			o.inKey = !strings.Contains(line, "-----END")
+			o.inKey = false
 		}
 	}
 	o.pending = append(o.pending[:0], o.pending[n:]...)

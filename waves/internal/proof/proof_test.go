@@ -67,7 +67,8 @@ func TestNoTokenReachesAProofOrItsOutput(t *testing.T) {
 		t.Errorf("the proof saw:\n%s", read(t, clone, "seen"))
 	}
 	got := run(t, r, `seq 20000; printf hush-job-; printf '000002 \033[31mhttps://me:hush@example.com\n'
-		echo '-----BEGIN PRIVATE KEY-----'; seq -f hush%g 20000; echo '-----END PRIVATE KEY-----'; printf 'the end hush-given-0001'; exit 1`, 0)
+		echo '-----BEGIN PRIVATE KEY-----'; seq -f hush%g 20000; echo '-----END PRIVATE KEY-----'
+		echo 'no -----BEGIN RSA PRIVATE KEY----- found'; printf 'the end hush-given-0001'; exit 1`, 0)
 	if text := got.Tail + live.String(); strings.Contains(text, "hush") || strings.Contains(text, "\x1b") {
 		t.Errorf("a secret or an escape is left in: %s", got.Tail[len(got.Tail)-300:])
 	}
