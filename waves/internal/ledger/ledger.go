@@ -13,7 +13,6 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/config"
 	"landfall/internal/forge"
-	"landfall/internal/forge/transport"
 	"landfall/internal/gitremote"
 	"landfall/internal/view"
 )
@@ -94,7 +93,12 @@ func (l *Ledger) Transact(ctx context.Context, decide func(tx *Tx) error) error 
 }
 
 func pause(ctx context.Context, tries int) error {
-	return transport.Sleep(ctx, rand.N(min(firstPause<<min(tries, 8), longestPause))) //nolint:gosec // jitter
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(rand.N(min(firstPause<<min(tries, 8), longestPause))):
+		return nil
+	}
 }
 
 func (l *Ledger) attempt(ctx context.Context, decide func(tx *Tx) error) error {

@@ -141,7 +141,8 @@ func (r Runner) try(ctx context.Context, script string) (code int, tail string, 
 	env, secrets := withoutTokens(r.Env, r.Secrets)
 	out := &output{live: r.Output, secrets: secrets}
 	cmd := shell(ctx, script)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = r.Dir, append(env, "PWD="+r.Dir), out, out, grace
+	env = append(env, "PWD="+r.Dir)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = r.Dir, env, out, out, grace
 	endGroup := ownGroup(cmd)
 	if err := cmd.Start(); err != nil {
 		return 0, "", err

@@ -42,7 +42,7 @@ func fitted(links forge.Links, write func(*page), whenCut string) string {
 	return text
 }
 
-func (p *page) linef(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+func (p *page) linef(format string, args ...any) { fmt.Fprintf(&p.Builder, format+"\n", args...) }
 
 func (p *page) heading(text string) { p.linef("\n### %s\n", text) }
 
