@@ -69,34 +69,30 @@ func TestAProofIsWhatItsStatusesSay(t *testing.T) {
 }
 
 // lived makes a contract from phases and the seconds at which they began.
-func lived(base, life string) *contract.Contract {
+func lived(life string) *contract.Contract {
 	c := &contract.Contract{}
 	for step := range slices.Chunk(strings.Fields(life), 2) {
 		after, _ := time.ParseDuration(step[1] + "s")
 		c.Enter(contract.Phase(step[0]), time.Unix(1000, 0).Add(after), "", "")
 	}
-	c.Wave().BaseCommit, c.Wave().AdmittedAt = base, c.Checkpoints[0].At
+	c.Wave().AdmittedAt = c.Checkpoints[0].At
 	return c
 }
 
 func TestWhoRanBeside(t *testing.T) {
-	wave := lived("old", "queued 0 building 10 queued 20 building 30 review 40 landed 50")
-	for _, c := range []struct {
-		base, life string
-		want       bool
-	}{
-		{"old", "building 45", true}, {"old", "building 5 cancelled 11", true}, {"old", "approved 35 landed 36", true},
-		{"old", "building 22 landed 28", false}, {"old", "queued 0", false}, {"old", "building 0 cancelled 10", false},
-		{"new", "queued 0 building 50", false}, {"old", "building 50", true},
+	wave := lived("queued 0 building 10 queued 20 building 30 review 40 landed 50")
+	for life, want := range map[string]bool{
+		"building 45": true, "building 5 cancelled 11": true, "approved 35 landed 36": true,
+		"building 22 landed 28": false, "queued 0": false, "building 0 cancelled 10": false, "queued 0 building 50": false,
 	} {
-		if other := lived(c.base, c.life); beside(wave, other) != c.want || beside(other, wave) != c.want {
-			t.Errorf("%s on the %s base: want %v", c.life, c.base, c.want)
+		if other := lived(life); beside(wave, other) != want || beside(other, wave) != want {
+			t.Errorf("%s: want %v", life, want)
 		}
 	}
 }
 
 func TestTimeAndThroughputAreMeasuredOrADash(t *testing.T) {
-	c := lived("", "queued 0 building 60 queued 100 building 130 review 3690")
+	c := lived("queued 0 building 60 queued 100 building 130 review 3690")
 	at := func(s int64) time.Time { return time.Unix(1000+s, 0) }
 	c.Wave().Attempts = []contract.Attempt{
 		{Number: 1, Route: "cloud", Started: at(60), Ended: at(100), Outcome: contract.Failed},

@@ -75,32 +75,13 @@ func spans(c *contract.Contract) []span {
 	return list
 }
 
-// beside reports whether two waves ever ran at once. Times are whole seconds, so where one began
-// in the second in which the other landed, the commit that it began on tells which came first.
-func beside(a, b *contract.Contract) bool {
-	beganBeforeEnd := func(s span, of *contract.Contract, t span, other *contract.Contract) bool {
-		if t.to.IsZero() || !s.from.Equal(t.to) {
-			return t.to.IsZero() || s.from.Before(t.to)
-		}
-		return other.Phase == contract.Landed && t.to.Equal(other.Since().At) && baseAt(of, s.from) == baseAt(other, t.to)
-	}
-	for _, s := range spans(a) {
-		if slices.ContainsFunc(spans(b), func(t span) bool { return beganBeforeEnd(s, a, t, b) && beganBeforeEnd(t, b, s, a) }) {
-			return true
-		}
-	}
-	return false
+func (s span) meets(t span) bool {
+	return (t.to.IsZero() || s.from.Before(t.to)) && (s.to.IsZero() || t.from.Before(s.to))
 }
 
-// baseAt is the commit on which a wave had last been started at a time.
-func baseAt(c *contract.Contract, at time.Time) string {
-	base := c.Wave().BaseCommit
-	for _, a := range c.Wave().Attempts {
-		if !a.Started.After(at) {
-			base = a.BaseCommit
-		}
-	}
-	return base
+// beside reports whether two waves ever ran at once.
+func beside(a, b *contract.Contract) bool {
+	return slices.ContainsFunc(spans(a), func(s span) bool { return slices.ContainsFunc(spans(b), s.meets) })
 }
 
 func (r Reporter) neighbours(ctx context.Context, c *contract.Contract, own work) ([]Neighbour, error) {
