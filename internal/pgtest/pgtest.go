@@ -65,7 +65,7 @@ func (s *Server) command(t testing.TB, name string, args ...string) *exec.Cmd {
 func (s *Server) Resume(t testing.TB) {
 	t.Helper()
 	log := giteatest.Must(os.Create(filepath.Join(s.dir, "log")))(t)
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	process, exited := s.command(t, "postgres", "-F", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", "", "-c", "shared_buffers=16MB"), make(chan struct{})
 	process.Stdout, process.Stderr = log, log
 	program.EndWithParent(process)

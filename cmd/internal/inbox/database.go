@@ -96,7 +96,7 @@ func list[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	all := []T{}
 	for rows.Next() {
 		var item T

@@ -25,7 +25,7 @@ func stubForge(t *testing.T) []string {
 
 func TestWrongSettingsAreRefused(t *testing.T) {
 	for setting, want := range map[string]string{
-		"LANDFALL_WEBHOOK_SECRET= ":       "LANDFALL_WEBHOOK_SECRET",
+		"LANDFALL_WEBHOOK_SECRET=":        "LANDFALL_WEBHOOK_SECRET",
 		"LANDFALL_TOKEN=":                 "no token",
 		"LANDFALL_URL=":                   "no forge",
 		"LANDFALL_CATCH_UP=60":            "30s",

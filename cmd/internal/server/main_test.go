@@ -102,7 +102,7 @@ func do(t testing.TB, client *http.Client, req *http.Request) (int, string) {
 		t.Error(err)
 		return 0, ""
 	}
-	defer resp.Body.Close()
+	defer func() { _ = resp.Body.Close() }()
 	body, _ := io.ReadAll(resp.Body)
 	return resp.StatusCode, string(body)
 }
