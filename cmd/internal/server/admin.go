@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"landfall/cmd/internal/inbox"
+	"landfall/cmd/internal/web"
 	"landfall/internal/buildinfo"
 )
 
@@ -21,6 +22,10 @@ func (s *server) adminRoutes(running context.Context) http.Handler {
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /metrics", promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))
 	guarded.HandleFunc("GET /api/v1/state", s.serveState)
+	guarded.Handle("GET /", web.New(running, web.Options{
+		History: s.inbox, Client: s.client, SnapshotURL: s.snapshotURL, CatchUp: s.catchUp, DryRun: s.dryRun,
+		Redact: s.redact, Now: time.Now, Logger: s.log,
+	}))
 	routes := s.probes(running)
 	routes.Handle("/", guard(s.adminPassword, guarded))
 	return routes

@@ -29,15 +29,14 @@ func (s *server) pass(ctx context.Context, b inbox.Batch) inbox.Result {
 	outcome, err := s.handle(ctx, b, log)
 	verdict, err := s.judge(ctx, b.Repo, err)
 	result := inbox.Result{Verdict: verdict}
-	clean := func(text string) string { return redact.Text(text, s.secrets...) }
 	for _, c := range outcome.Changes {
 		log.Info("change", "action", c.Action, "subject", c.Subject, "reason", c.Reason, "dry_run", s.dryRun)
-		result.Changes = append(result.Changes, change.Change{Action: c.Action, Subject: clean(c.Subject), Reason: clean(c.Reason)})
+		result.Changes = append(result.Changes, change.Change{Action: c.Action, Subject: s.redact(c.Subject), Reason: s.redact(c.Reason)})
 	}
 	last, _ := s.warned.Swap(b.Repo.Key(), outcome.Warnings)
 	logged, _ := last.([]string)
 	for _, warning := range outcome.Warnings {
-		result.Warnings = append(result.Warnings, clean(warning))
+		result.Warnings = append(result.Warnings, s.redact(warning))
 		if !slices.Contains(logged, warning) {
 			log.Warn("warning", "text", warning)
 		}
@@ -46,7 +45,7 @@ func (s *server) pass(ctx context.Context, b inbox.Batch) inbox.Result {
 	log = log.With("changes", len(outcome.Changes), "took", time.Since(start).Round(time.Millisecond).String())
 	switch {
 	case err != nil:
-		result.Error = clean(err.Error())
+		result.Error = s.redact(err.Error())
 		log.Error("pass failed", "error", err)
 	case len(b.Deliveries)+len(outcome.Changes) > 0:
 		log.Info("pass done")
@@ -55,6 +54,8 @@ func (s *server) pass(ctx context.Context, b inbox.Batch) inbox.Result {
 	}
 	return result
 }
+
+func (s *server) redact(text string) string { return redact.Text(text, s.secrets...) }
 
 // handle keeps a bug that one repository runs into from the others.
 func (s *server) handle(ctx context.Context, b inbox.Batch, log *slog.Logger) (outcome bot.Outcome, err error) {

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"strings"
+	"time"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/util"
+
+	"landfall/internal/buildinfo"
+	"landfall/internal/forge"
+)
+
+// dash stands for a figure that has not been measured, which is not the same as 0.
+const dash = "–"
+
+func (s *site) funcs() template.FuncMap {
+	// It knows paragraphs and code, and so can make no link, image or markup of a user's.
+	prose := goldmark.New(goldmark.WithParser(parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewFencedCodeBlockParser(), 1), util.Prioritized(parser.NewParagraphParser(), 2)),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
+	)))
+	return template.FuncMap{
+		"about":   about,
+		"short":   forge.Short,
+		"curve":   curve,
+		"span":    span,
+		"version": buildinfo.Version,
+		"now":     func() string { return stamp(s.Now()) },
+		"when":    func(t *time.Time) template.HTML { return when(t, s.Now()) },
+		"at":      func(t time.Time) template.HTML { return when(&t, s.Now()) },
+		"seconds": func(seconds *float64) string {
+			if seconds == nil {
+				return dash
+			}
+			return span(time.Duration(*seconds * float64(time.Second)))
+		},
+		"prose": func(markdown string) (template.HTML, error) {
+			var html strings.Builder
+			err := prose.Convert([]byte(markdown), &html)
+			return template.HTML(html.String()), err
+		},
+	}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// when shows a time by its distance from now, and exactly on hover.
+func when(t *time.Time, now time.Time) template.HTML {
+	if t == nil || t.IsZero() {
+		return dash
+	}
+	text := span(now.Sub(*t)) + " ago"
+	if ahead := t.Sub(now); ahead > 2*time.Second { // less is two clocks
+		text = "in " + span(ahead)
+	} else if ahead > -2*time.Second {
+		text = "just now"
+	}
+	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`, t.UTC().Format(time.RFC3339), stamp(*t), text))
+}
+
+// span words a length of time in its two largest units at most.
+func span(d time.Duration) string {
+	switch minutes := int(d.Minutes()); {
+	case d < time.Second && d >= time.Millisecond:
+		return "under 1 s"
+	case d < time.Minute:
+		return fmt.Sprintf("%d s", max(int(d.Seconds()), 0))
+	case d < time.Hour:
+		return fmt.Sprintf("%d min", minutes)
+	case d >= 48*time.Hour:
+		return fmt.Sprintf("%d days", minutes/(24*60))
+	case minutes%60 == 0:
+		return fmt.Sprintf("%d h", minutes/60)
+	default:
+		return fmt.Sprintf("%d h %d min", minutes/60, minutes%60)
+	}
+}

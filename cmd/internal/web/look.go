@@ -1,0 +1,134 @@
+package web
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"landfall/internal/forge"
+	"landfall/internal/view"
+	"landfall/tags"
+)
+
+const (
+	// patience is how long a page waits for the forge before it shows what was read before.
+	patience = 3 * time.Second
+	// readTimeout allows for the first audit of a long history.
+	readTimeout = 10 * time.Minute
+)
+
+// reading is the newest answer to one question about a repository.
+type reading[T any] struct {
+	Value T
+	// At is when Value was read, or zero if it never was.
+	At time.Time
+	// Error is from the newest try, if that failed.
+	Error string
+	// Stale says that Value is from before this page was asked for.
+	Stale bool
+}
+
+func (r reading[T]) loading() bool { return r.At.IsZero() && r.Error == "" }
+
+// question is asked in the background and once at a time, however many pages want the answer.
+type question[T any] struct {
+	ask func(ctx context.Context, v *view.View) (T, error)
+
+	mu       sync.Mutex
+	last     reading[T]
+	answered chan struct{}
+}
+
+func (q *question[T]) answer(ctx context.Context, l *looker, repo forge.RepoName) reading[T] {
+	q.mu.Lock()
+	if q.answered == nil {
+		q.answered, q.last.Stale = make(chan struct{}), true
+		go q.read(l, repo)
+	}
+	answered := q.answered
+	q.mu.Unlock()
+	select {
+	case <-answered:
+	case <-ctx.Done():
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.last
+}
+
+func (q *question[T]) read(l *looker, repo forge.RepoName) {
+	ctx, cancel := context.WithTimeout(l.running, readTimeout)
+	defer cancel()
+	var value T
+	v, err := l.reader.Open(ctx, repo)
+	if err == nil {
+		value, err = q.ask(ctx, v)
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if err != nil {
+		q.last.Error = l.opts.Redact(err.Error())
+	} else {
+		q.last = reading[T]{Value: value, At: l.opts.Now()}
+	}
+	close(q.answered)
+	q.answered = nil
+}
+
+// looker reads the forge only when a page is opened, so an unwatched server spends no request on it.
+type looker struct {
+	running context.Context
+	opts    Options
+	reader  *view.Reader
+
+	mu    sync.Mutex
+	repos map[string]*questions
+}
+
+type questions struct {
+	waves question[board]
+	tags  question[audit]
+}
+
+// audit is the tag findings, and whether the config gave the audit anything to compare with.
+type audit struct {
+	Findings   []tags.Finding
+	Configured bool
+}
+
+// picture is what the forge says of one repository.
+type picture struct {
+	Waves reading[board]
+	Tags  reading[audit]
+}
+
+func newLooker(running context.Context, opts Options) *looker {
+	return &looker{running: running, opts: opts, reader: view.NewReader(opts.Client), repos: map[string]*questions{}}
+}
+
+func (l *looker) look(ctx context.Context, repo forge.RepoName) picture {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	q := l.questionsOn(repo)
+	var p picture
+	var both sync.WaitGroup
+	both.Go(func() { p.Tags = q.tags.answer(ctx, l, repo) })
+	p.Waves = q.waves.answer(ctx, l, repo)
+	both.Wait()
+	return p
+}
+
+func (l *looker) questionsOn(repo forge.RepoName) *questions {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.repos[repo.Key()] == nil {
+		q, keeper := &questions{}, new(tags.Keeper)
+		q.waves.ask = boardReader(l.opts)
+		q.tags.ask = func(ctx context.Context, v *view.View) (audit, error) {
+			findings, err := keeper.Findings(ctx, v)
+			return audit{Findings: findings, Configured: len(v.Config.Tags.Namespaces) > 0}, err
+		}
+		l.repos[repo.Key()] = q
+	}
+	return l.repos[repo.Key()]
+}
