@@ -62,7 +62,8 @@ runs:
         INPUT_FORCE: ${{ inputs.force }}
         INPUT_WRITE: ${{ inputs.write }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
-        INPUT_TOKEN: ${{ inputs.token }}
+        # The default gives way to a LANDFALL_TOKEN that the workflow sets.
+        INPUT_TOKEN: ${{ inputs.token == github.token && env.LANDFALL_TOKEN || inputs.token }}
         GITHUB_TOKEN: ${{ github.token }}
       run: |
         . "$GITHUB_ACTION_PATH/../install.sh"
