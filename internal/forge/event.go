@@ -42,6 +42,17 @@ type Event struct {
 	Context string `json:"context,omitempty"`
 	// Digest is that of a new comment's text. It only serves to notice an edit.
 	Digest string `json:"digest,omitempty"`
+	// Ended is set when a whole run has completed. It counts only where the forge does not list that
+	// run, as Gitea does not for one that no runner took.
+	Ended EndedRun `json:"ended,omitzero"`
+}
+
+// EndedRun is what an event says of a completed run. The fields are those of Run.
+type EndedRun struct {
+	Workflow   string     `json:"workflow"`
+	Number     int64      `json:"number"`
+	Event      string     `json:"event"`
+	Conclusion Conclusion `json:"conclusion"`
 }
 
 // Digest sums up a comment's text, whatever its spacing.

@@ -52,6 +52,19 @@ type run struct {
 	RunID  int64  `json:"run_id"`
 	SHA    string `json:"head_sha"`
 	Branch string `json:"head_branch"`
+
+	Number     int64            `json:"run_number"`
+	Path       string           `json:"path"`
+	Event      string           `json:"event"`
+	Conclusion forge.Conclusion `json:"conclusion"`
+}
+
+func (r run) ended() forge.EndedRun {
+	if r.Conclusion == "timed_out" || r.Conclusion == "startup_failure" {
+		r.Conclusion = forge.RunFailed
+	}
+	file, _, _ := strings.Cut(r.Path, "@") // Gitea adds the ref
+	return forge.EndedRun{Workflow: file[strings.LastIndex(file, "/")+1:], Number: r.Number, Event: r.Event, Conclusion: r.Conclusion}
 }
 
 // Parse reads an event. name is the forge's word for it, from a header or GITHUB_EVENT_NAME.
@@ -115,6 +128,9 @@ func (b *body) event(name string) (forge.Event, bool) {
 	case "workflow_run", "workflow_job":
 		r := cmp.Or(b.Job, b.Run)
 		e.Kind, e.RunID, e.Ref, e.SHA = forge.EventRun, cmp.Or(r.RunID, r.ID), r.Branch, r.SHA
+		if b.Action == "completed" && b.Run.Path != "" {
+			e.Ended = b.Run.ended()
+		}
 	default:
 		return forge.Event{}, false
 	}
@@ -130,7 +146,7 @@ func check(e forge.Event) error {
 			return fmt.Errorf("%.80q in the payload is not a commit id", sha)
 		}
 	}
-	for _, field := range []string{e.Action, e.Ref, e.Context} {
+	for _, field := range []string{e.Action, e.Ref, e.Context, e.Ended.Workflow, e.Ended.Event, string(e.Ended.Conclusion)} {
 		if len(field) > maxField || strings.ContainsRune(field, 0) {
 			return fmt.Errorf("%.80q in the payload is not a name", field)
 		}
