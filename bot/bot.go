@@ -29,6 +29,9 @@ type Options struct {
 	SnapshotURL string
 	// Branches, if set, replaces converge.branches of every repository's config.
 	Branches []string
+	// Gather lets a pass hold back the repeats of a failure, so that a burst is one write. The caller
+	// must then honour Outcome.Again.
+	Gather bool
 }
 
 // Bot keeps the repositories of one forge true to what has landed. It is safe for concurrent use:
@@ -66,6 +69,8 @@ type Outcome struct {
 	Changes []change.Change `json:"changes"`
 	// Converged is the part of them that landed commits caused.
 	Converged convergence.Result `json:"-"`
+	// Again, if not zero, asks for the pass's run events to be handled again after this long.
+	Again time.Duration `json:"-"`
 	// Warnings are for the operator: things that did not stop the pass.
 	Warnings []string `json:"warnings,omitempty"`
 }

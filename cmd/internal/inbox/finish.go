@@ -30,10 +30,10 @@ func (in *Inbox) finish(ctx context.Context, tx *transaction, job *river.Job[pas
 	}
 	switch failed := result.Verdict != Done; {
 	// After a full batch has failed, the next would be the same one.
-	case newest > t.upTo && (!failed || len(t.Deliveries) < batchSize):
+	case newest > t.upTo && (!failed && result.Again == 0 || len(t.Deliveries) < batchSize):
 		return tx.enqueue(ctx, repo.key, urgentQueue, 0)
 	case newest > 0, repo.ticksAsked > repo.ticksDone:
-		var delay time.Duration
+		delay := result.Again
 		if failed {
 			delay = backoff(repo.failures, in.opts.CatchUp)
 		}
@@ -77,9 +77,13 @@ func (tx *transaction) settleDeliveries(ctx context.Context, key string, t taken
 	case interrupted:
 		until = 0
 	}
+	kept := ""
+	if result.Again > 0 && result.Verdict == Done {
+		kept = "workflow_run"
+	}
 	_, err = tx.ExecContext(ctx, `UPDATE landfall_delivery SET pass_seq = $1, refusals = refusals + $2,
-		done_at = CASE WHEN received_at <= $3 OR refusals + $2 >= $4 THEN $5 ELSE done_at END
-		WHERE repo = $6 AND done_at = 0 AND seq <= $7`, pass, refusal, until, maxRefusals, at, key, t.upTo)
+		done_at = CASE WHEN received_at <= $3 AND (name <> $8 OR $8 = '') OR refusals + $2 >= $4 THEN $5 ELSE done_at END
+		WHERE repo = $6 AND done_at = 0 AND seq <= $7`, pass, refusal, until, maxRefusals, at, key, t.upTo, kept)
 	return err
 }
 

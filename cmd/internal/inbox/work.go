@@ -54,6 +54,8 @@ func (v Verdict) String() string {
 // Result is what Options.Work did.
 type Result struct {
 	Verdict Verdict
+	// Again, on a pass that is Done, keeps its workflow_run deliveries for another pass after this long.
+	Again time.Duration
 	Report
 }
 
@@ -88,7 +90,7 @@ func (in *Inbox) work(ctx context.Context, job *river.Job[passArgs]) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTimeout)
 	defer cancel()
 	err = in.transact(ctx, func(tx *transaction) error { return in.finish(ctx, tx, job, t, result) })
-	if err == nil && result.Verdict == Done {
+	if err == nil && result.Verdict == Done && result.Again == 0 {
 		for _, at := range t.received {
 			in.opts.Done(now().since(at))
 		}

@@ -28,7 +28,7 @@ func (s *server) pass(ctx context.Context, b inbox.Batch) inbox.Result {
 	}
 	outcome, err := s.handle(ctx, b, log)
 	verdict, err := s.judge(ctx, b.Repo, err)
-	result := inbox.Result{Verdict: verdict}
+	result := inbox.Result{Verdict: verdict, Again: outcome.Again}
 	for _, c := range outcome.Changes {
 		log.Info("change", "action", c.Action, "subject", c.Subject, "reason", c.Reason, "dry_run", s.dryRun)
 		result.Changes = append(result.Changes, change.Change{Action: c.Action, Subject: s.redact(c.Subject), Reason: s.redact(c.Reason)})

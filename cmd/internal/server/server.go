@@ -44,7 +44,7 @@ func serve(ctx context.Context, set settings, log *slog.Logger, secrets []string
 	if s.client, err = connect.Open(ctx, s.forge); err != nil {
 		return err
 	}
-	s.bot = bot.New(s.client, bot.Options{Logger: log, DryRun: s.dryRun, Secrets: secrets, SnapshotURL: s.snapshotURL})
+	s.bot = bot.New(s.client, bot.Options{Logger: log, DryRun: s.dryRun, Secrets: secrets, SnapshotURL: s.snapshotURL, Gather: true})
 	s.inbox, err = inbox.Open(ctx, inbox.Options{
 		Database: s.database, CatchUp: s.catchUp, Allows: s.allowed.allows, Work: s.pass, Done: s.metrics.done, Logger: log,
 	})
