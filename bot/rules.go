@@ -31,7 +31,7 @@ func newRules(opts Options) []rule {
 		commandRules(opts),
 		waveRules(opts),
 		tagRules(),
-		failureRules(),
+		failureRules(opts),
 	)
 }
 

@@ -36,7 +36,9 @@ func TestBumpsAreTaggedAndTheirIssuesToldOnce(t *testing.T) {
 	t.Parallel()
 	r := giteatest.Shared(t).NewRepo(t)
 	proxy := r.Server.NewProxy(t)
-	fresh := func() *bot.Bot { return bot.New(giteatest.NewClient(proxy.URL, r.Server.Token(giteatest.Bot)), bot.Options{}) }
+	fresh := func() *bot.Bot {
+		return bot.New(giteatest.NewClient(proxy.URL, r.Server.Token(giteatest.Bot)), bot.Options{})
+	}
 	b := fresh()
 	handle := func(b *bot.Bot, events ...forge.Event) bot.Outcome {
 		t.Helper()
