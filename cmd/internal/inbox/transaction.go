@@ -53,13 +53,14 @@ type repoRow struct {
 	// A tick waits while more have been asked than done.
 	ticksAsked, ticksDone int64
 	failures              int
+	gone                  bool
 }
 
-const repoColumns = "key, name, job_id, job_urgent, ticks_asked, ticks_done, failures"
+const repoColumns = "key, name, job_id, job_urgent, ticks_asked, ticks_done, failures, gone"
 
 func scanRepo(row *sql.Row) (repoRow, error) {
 	var r repoRow
-	err := row.Scan(&r.key, &r.name, &r.job, &r.urgent, &r.ticksAsked, &r.ticksDone, &r.failures)
+	err := row.Scan(&r.key, &r.name, &r.job, &r.urgent, &r.ticksAsked, &r.ticksDone, &r.failures, &r.gone)
 	return r, err
 }
 

@@ -33,6 +33,8 @@ type Batch struct {
 	Events []forge.Event
 	// Deliveries holds the forge's ids.
 	Deliveries []string
+	// WasGone says that the last pass ended with Gone.
+	WasGone bool
 }
 
 // Verdict says how a pass ended, and so what follows it.
@@ -107,7 +109,7 @@ func (in *Inbox) take(ctx context.Context, job *river.Job[passArgs]) (taken, err
 	if err != nil {
 		return taken{}, err
 	}
-	t := taken{Batch: Batch{Repo: repoName(repo.name)}, ticks: repo.ticksAsked, ticked: repo.ticksAsked > repo.ticksDone}
+	t := taken{Batch: Batch{Repo: repoName(repo.name), WasGone: repo.gone}, ticks: repo.ticksAsked, ticked: repo.ticksAsked > repo.ticksDone}
 	events, err := list(ctx, in.db, func(rows *sql.Rows, event *forge.Event) error {
 		var id, stored string
 		var at instant

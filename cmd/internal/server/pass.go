@@ -26,8 +26,7 @@ func (s *server) pass(ctx context.Context, b inbox.Batch) inbox.Result {
 		const named = 20
 		log = log.With("delivery", strings.Join(b.Deliveries[:min(n, named)], ","), "deliveries", n)
 	}
-	outcome, err := s.handle(ctx, b, log)
-	verdict, err := s.judge(ctx, b.Repo, err)
+	outcome, verdict, err := s.attempt(ctx, b, log)
 	result := inbox.Result{Verdict: verdict, Again: outcome.Again}
 	for _, c := range outcome.Changes {
 		log.Info("change", "action", c.Action, "subject", c.Subject, "reason", c.Reason, "dry_run", s.dryRun)
@@ -68,26 +67,39 @@ func (s *server) handle(ctx context.Context, b inbox.Batch, log *slog.Logger) (o
 	return s.bot.Handle(ctx, b.Repo, b.Events...)
 }
 
-// judge decides whether trying again can help. It asks about the repository only after a refusal.
-func (s *server) judge(ctx context.Context, repo forge.RepoName, err error) (inbox.Verdict, error) {
+// attempt also decides whether trying again can help. It asks about the repository itself only after a refusal.
+func (s *server) attempt(ctx context.Context, b inbox.Batch, log *slog.Logger) (bot.Outcome, inbox.Verdict, error) {
+	// An old name still answers reads, and so does an archive: an idle pass would seem to succeed.
+	if b.WasGone {
+		if why := s.outOfReach(ctx, b.Repo); why != nil {
+			return bot.Outcome{}, inbox.Gone, why
+		}
+	}
+	outcome, err := s.handle(ctx, b, log)
 	switch {
 	case err == nil:
-		return inbox.Done, nil
+		return outcome, inbox.Done, nil
 	// Under a token that has expired, deliveries wait for the restart with a new one.
 	case forge.Passing(err), ctx.Err() != nil, errors.Is(err, forge.ErrUnauthorized):
-		return inbox.Unavailable, err
+		return outcome, inbox.Unavailable, err
 	}
-	switch info, infoErr := s.client.Repo(repo).Info(ctx); {
-	case errors.Is(infoErr, forge.ErrNotFound):
-		return inbox.Gone, fmt.Errorf("%s is not on %s, or the token's user cannot see it: add that user as a collaborator who may write", repo, s.client.URL())
-	case infoErr != nil:
+	if why := s.outOfReach(ctx, b.Repo); why != nil {
+		return outcome, inbox.Gone, why
+	}
+	return outcome, inbox.Refused, err
+}
+
+// outOfReach says why no pass can work under this name, or is nil. It follows a repository that has moved.
+func (s *server) outOfReach(ctx context.Context, repo forge.RepoName) error {
+	switch info, err := s.client.Repo(repo).Info(ctx); {
+	case errors.Is(err, forge.ErrNotFound):
+		return fmt.Errorf("%s is not on %s, or the token's user cannot see it: add that user as a collaborator who may write", repo, s.client.URL())
 	case info.Archived:
-		return inbox.Gone, fmt.Errorf("%s is archived: unarchive it, or take it off --repo", repo)
-	case info.Name.Key() != repo.Key():
-		err = fmt.Errorf("%s is now %s: use that name in --repo", repo, info.Name)
-		return inbox.Gone, errors.Join(err, s.inbox.Watch(ctx, info.Name))
+		return fmt.Errorf("%s is archived: unarchive it, or take it off --repo", repo)
+	case err == nil && info.Name.Key() != repo.Key():
+		return errors.Join(fmt.Errorf("%s is now %s: use that name in --repo", repo, info.Name), s.inbox.Watch(ctx, info.Name))
 	}
-	return inbox.Refused, err
+	return nil
 }
 
 // discover keeps the repositories of --repo in the catch-up, new ones under owner/* included.

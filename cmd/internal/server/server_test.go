@@ -43,6 +43,9 @@ func TestAPushClosesItsIssueThroughTheWebhook(t *testing.T) {
 		p.metric(`landfall_forge_requests_total{method="GET",status="200"}`) == 0 || p.metric("landfall_queue_age_seconds") < 0 {
 		t.Error("the metrics do not show the work")
 	}
+	if _, page := get(t, p.admin+"/repos/"+r.Name.String()); !strings.Contains(page, "close #2") || !strings.Contains(page, last.ID) {
+		t.Errorf("the status page: %s", page)
+	}
 	if code := p.end(syscall.SIGTERM); code != 0 {
 		t.Errorf("exit %d", code)
 	}
@@ -209,6 +212,20 @@ func TestUnreachableRepositoriesAreNotRetried(t *testing.T) {
 	p.deliver("push", payload)
 	p.awaitIdle()
 	r.wantClosedOnce(1)
+
+	r.NewIssue(giteatest.Maintainer, "Another", "")
+	payload = r.fix(2)
+	r.Name.Name += "-renamed"
+	r.Server.API(t, giteatest.Maintainer, http.MethodPatch, "/repos/"+strings.TrimSuffix(r.Name.String(), "-renamed"), giteatest.JSON{"name": r.Name.Name}, nil)
+	for range 2 { // the second finds nothing to write, and must not take the old name for sound
+		p.deliver("push", payload)
+		p.awaitIdle()
+		r.awaitCursor()
+	}
+	if old := p.state().Repos[0]; old.Status != "unreachable" || !strings.Contains(old.Error, "is now "+r.Name.String()) {
+		t.Errorf("%+v", old)
+	}
+	r.wantClosedOnce(2)
 }
 
 func TestABrokenConfigIsACommitStatus(t *testing.T) {
