@@ -59,8 +59,3 @@ func (r *repo) ReleasedTags(ctx context.Context) ([]string, error) {
 	listed, err := list[*sdk.RepositoryRelease](ctx, r.session, r.path("/releases"), nil)
 	return convert(listed, (*sdk.RepositoryRelease).GetTagName), forge.Wrap(err, "list the releases of %s", r.Name())
 }
-
-func (r *repo) Touched(ctx context.Context, commit string) ([]string, error) {
-	diff, err := r.CommitDiff(ctx, commit)
-	return diff.Paths, err
-}
