@@ -69,7 +69,7 @@ type Outcome struct {
 	Changes []change.Change `json:"changes"`
 	// Converged is the part of them that landed commits caused.
 	Converged convergence.Result `json:"-"`
-	// Again, if not zero, asks for the pass's run events to be handled again after this long.
+	// Again, if not zero, asks for the pass's run events and tick to be handled again after this long.
 	Again time.Duration `json:"-"`
 	// Warnings are for the operator: things that did not stop the pass.
 	Warnings []string `json:"warnings,omitempty"`

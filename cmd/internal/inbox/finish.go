@@ -79,10 +79,10 @@ func (tx *transaction) settleDeliveries(ctx context.Context, key string, t taken
 	}
 	kept := ""
 	if result.Again > 0 && result.Verdict == Done {
-		kept = "workflow_run"
+		kept = "workflow%"
 	}
 	_, err = tx.ExecContext(ctx, `UPDATE landfall_delivery SET pass_seq = $1, refusals = refusals + $2,
-		done_at = CASE WHEN received_at <= $3 AND (name <> $8 OR $8 = '') OR refusals + $2 >= $4 THEN $5 ELSE done_at END
+		done_at = CASE WHEN received_at <= $3 AND (name NOT LIKE $8 OR $8 = '') OR refusals + $2 >= $4 THEN $5 ELSE done_at END
 		WHERE repo = $6 AND done_at = 0 AND seq <= $7`, pass, refusal, until, maxRefusals, at, key, t.upTo, kept)
 	return err
 }
@@ -91,7 +91,9 @@ func (in *Inbox) settleRepo(ctx context.Context, tx *transaction, repo *repoRow,
 	var caughtUp, nextLook instant
 	switch result.Verdict {
 	case Done:
-		repo.failures, repo.ticksDone = 0, t.ticks
+		if repo.failures = 0; result.Again == 0 {
+			repo.ticksDone = t.ticks
+		}
 		if t.ticked {
 			caughtUp = now()
 		}

@@ -56,7 +56,7 @@ func (v Verdict) String() string {
 // Result is what Options.Work did.
 type Result struct {
 	Verdict Verdict
-	// Again, on a pass that is Done, keeps its workflow_run deliveries for another pass after this long.
+	// Again, on a pass that is Done, keeps its tick and its workflow deliveries for another pass after this long.
 	Again time.Duration
 	Report
 }
