@@ -203,3 +203,18 @@ func TestTagSurfacesAgreeBeforeAndAfterTheRelease(t *testing.T) {
 	tool.run("surfaces --write").Want(t, 1, "no place repeats")
 	tool.run("surfaces --write --repo acme/app").Want(t, 2, "checkout")
 }
+
+func TestTagRepairGoesOnPastATagThatGitRefuses(t *testing.T) {
+	t.Parallel()
+	c := giteatest.NewClone(t)
+	c.Commit("start", ".landfall.yml", "tags: {namespaces: {tui: {}}}", "tui/VERSION", "1.0.0")
+	c.Git("tag", "tui-v1.0.0/in-the-way")
+	c.Commit("bump", "tui/VERSION", "1.1.0")
+	tool := tagTool{t: t, dir: c.Dir}
+	tool.run("repair").Want(t, 1, "Created tui-v1.1.0", "in-the-way")
+
+	// The only configured namespace is the default, unless main has tags.
+	tool.prints("latest", "tui-v1.1.0")
+	c.Git("tag", "v0.1.0")
+	tool.prints("latest", "v0.1.0")
+}

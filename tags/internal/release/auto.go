@@ -82,7 +82,7 @@ func (k *keep) tagBump(ctx context.Context, n namespace.Name, file version.File,
 	if err = k.create(ctx, plan, store.Tag{}, ""); err != nil {
 		err = k.raced(ctx, plan, store.Tag{}, err)
 	}
-	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, forge.ErrForbidden) || errors.Is(err, forge.ErrArchived) {
+	if _, refused := errors.AsType[refusal](err); refused || errors.Is(err, forge.ErrForbidden) {
 		k.warn("%s was not tagged: %v", n.Tag, err)
 		return nil
 	}

@@ -101,8 +101,13 @@ func (r *Repository) raced(ctx context.Context, plan Plan, old store.Tag, failur
 	}
 	tags, err := r.store.Tags(ctx)
 	switch now := tags[plan.Tag]; {
-	case err != nil, now.Object == old.Object, now.Unpublished:
+	case err != nil:
 		return failure
+	case now.Object == old.Object, now.Unpublished:
+		if forge.Passing(failure) || errors.Is(failure, forge.ErrUnauthorized) {
+			return failure
+		}
+		return refusal(failure.Error()) // the repository answers, so the fault is this tag's
 	case plan.Action == Delete && now.Object == "", plan.Action != Delete && now.Commit == plan.SHA:
 		return nil
 	}

@@ -98,6 +98,8 @@ func (l tagList) commit(n namespace.Name) string { return l.refs[n.Tag].Commit }
 func (r *Repository) choose(typed string, names []namespace.Name) (string, error) {
 	name, known := strings.TrimSpace(typed), r.spaces.Configured()
 	switch {
+	case name == "" && namespace.Latest(names, namespace.Main, true).Tag != "" && len(known) == 1:
+		return namespace.Main, nil
 	case name == "":
 		return r.spaces.Default(), nil
 	case name == namespace.Any, slices.Contains(known, name),

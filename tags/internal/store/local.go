@@ -195,7 +195,9 @@ func (l *Local) Resolve(ctx context.Context, rev string) (forge.Commit, error) {
 		rev = "HEAD"
 	}
 	sha, err := l.git.Git(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
-	if exitCode(err) == 1 || strings.HasPrefix(sha, "^") {
+	if exitCode(err) == 1 && rev == "HEAD" {
+		err = fmt.Errorf("HEAD is %w, as this branch has no commit yet: make one first", forge.ErrNotFound)
+	} else if exitCode(err) == 1 || strings.HasPrefix(sha, "^") {
 		err = fmt.Errorf("commit %.80q: %w in this checkout: check it, or fetch it first", rev, forge.ErrNotFound)
 	}
 	if err != nil {
