@@ -26,7 +26,8 @@ func notices(r *giteatest.Repo, issue int) string {
 	var told []string
 	for _, body := range r.Said(giteatest.Bot, issue) {
 		if rest, ok := strings.CutPrefix(body, "Released in `"); ok {
-			told = append(told, rest[:strings.Index(rest, "`")])
+			tag, _, _ := strings.Cut(rest, "`")
+			told = append(told, tag)
 		}
 	}
 	return strings.Join(told, " ")

@@ -65,11 +65,5 @@ func OnForge(v *view.View, opts Options) *Repository {
 	return release.New(store.NewRemote(v, new(store.Memory)), v.Config.Tags, opts)
 }
 
-// Findings audits every namespace on the default branch, and writes nothing. It lists the whole
-// history, so a caller who asks again should keep a Keeper.
-func Findings(ctx context.Context, v *view.View) ([]Finding, error) {
-	return new(Keeper).Findings(ctx, v)
-}
-
 // Fingerprint changes whenever the findings, or the work of Keeper.Keep, may have. It makes no request.
 func Fingerprint(v *view.View) string { return release.Fingerprint(v) }

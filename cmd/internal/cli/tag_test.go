@@ -86,7 +86,7 @@ func TestTagLatestSurvivesAClosedPipe(t *testing.T) {
 	if err != nil || read.Close() != nil {
 		t.Fatal(err)
 	}
-	defer write.Close()
+	t.Cleanup(func() { _ = write.Close() })
 	for _, ns := range []string{"main", "none"} {
 		cmd := exec.CommandContext(t.Context(), giteatest.Binary(t, "landfall"), "tag", "latest", "--namespace", ns)
 		cmd.Dir, cmd.Stdout = clone.Dir, write

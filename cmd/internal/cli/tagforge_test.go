@@ -1,7 +1,12 @@
 package cli_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
 	"sync"
 	"testing"
 
@@ -169,4 +174,27 @@ func TestTagEnsurePublishesOnlyWhenAskedAndOneRacerWins(t *testing.T) {
 	})
 	forge.env = append(forge.env, "LANDFALL_URL="+proxy.URL)
 	forge.run("ensure sdk/v3.0.0").Want(t, 0, "Created sdk/v3.0.0 at "+commits[1][:8])
+}
+
+func TestTagAuditReadsALongHistoryWhereGitOverHTTPIsOff(t *testing.T) {
+	t.Parallel()
+	r := giteatest.Shared(t).NewRepo(t)
+	r.Commit("start", "README.md", "Current release: v1.0.0")
+	r.Bulk(120, func(i int) (string, string, string) { return "work", "VERSION", fmt.Sprintf("1.%d.0\n# %d", i/40, i) })
+	r.Git("tag", "-am", "late", "v1.1.0", "HEAD~50")
+	r.Push("master", "v1.1.0")
+	tool := onForge(t, r)
+	forward := httputil.NewSingleHostReverseProxy(giteatest.Must(url.Parse(r.Server.URL))(t))
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if strings.HasPrefix(req.URL.Path, "/api/") {
+			forward.ServeHTTP(w, req)
+		} else {
+			http.Error(w, "git over HTTP is off", http.StatusForbidden)
+		}
+	}))
+	t.Cleanup(front.Close)
+	tool.env = append(tool.env, "LANDFALL_URL="+front.URL)
+	tool.finds("", "missing v1.0.0", "missing v1.2.0")
+	tool.run("ensure 1.0.0").Want(t, 0, r.Git("rev-parse", "HEAD~119")[:8])
+	tool.run("surfaces").Want(t, 1, "README.md:1: says 1.0.0, but the version is 1.2.0")
 }
