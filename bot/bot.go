@@ -13,6 +13,7 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/forge"
 	"landfall/internal/view"
+	"landfall/waves"
 )
 
 // Options configures a Bot. The zero value is ready to use.
@@ -38,6 +39,7 @@ type Options struct {
 // one repository's passes run one at a time. What it remembers between passes only saves requests.
 type Bot struct {
 	reader *view.Reader
+	waves  *waves.Engine
 	opts   Options
 
 	mu    sync.Mutex
@@ -60,7 +62,8 @@ func New(client forge.Client, opts Options) *Bot {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Bot{reader: view.NewReader(client), opts: opts, repos: map[string]*repoRules{}}
+	engine := waves.New(waves.Options{Logger: opts.Logger, Now: opts.Now, Secrets: opts.Secrets, SnapshotURL: opts.SnapshotURL})
+	return &Bot{reader: view.NewReader(client), waves: engine, opts: opts, repos: map[string]*repoRules{}}
 }
 
 // Outcome is what one pass did.
@@ -94,7 +97,7 @@ func (b *Bot) Handle(ctx context.Context, repo forge.RepoName, events ...forge.E
 		v.Config.Converge.Branches = b.opts.Branches
 	}
 	log := b.opts.Logger.With("repo", repo.String())
-	p := &pass{View: v, events: events, opts: b.opts, log: log, apply: change.NewApplier(b.opts.DryRun, log)}
+	p := &pass{View: v, events: events, opts: b.opts, waves: b.waves, log: log, apply: change.NewApplier(b.opts.DryRun, log)}
 	p.outcome.Converged = convergence.Result{Closed: []int{}, Reopened: []int{}, Referenced: []int{}, Skipped: []convergence.Skip{}}
 	var failures []error
 	for _, rule := range r.rules {

@@ -9,6 +9,7 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/forge"
 	"landfall/internal/view"
+	"landfall/waves"
 )
 
 // rule is one thing that the bot keeps true.
@@ -42,7 +43,10 @@ type pass struct {
 	opts    Options
 	log     *slog.Logger
 	apply   *change.Applier
+	waves   *waves.Engine
 	outcome Outcome
+	// baselines is set by the waves' rule: the last that was heard of each base whose proofs have failed.
+	baselines []waves.Baseline
 }
 
 // woke reports whether the pass has a tick, or an event of one of these kinds.

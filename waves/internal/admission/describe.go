@@ -66,10 +66,17 @@ func DescribeChanges(changes []contract.Change) string {
 	return strings.Join(lines, "\n")
 }
 
+// clipped keeps a list short enough for a comment. The contract has all of it.
 func clipped(values []string) []string {
-	short := make([]string, len(values))
-	for i, value := range values {
-		short[i] = markdown.Clip(value, 300)
+	const room = 2000
+	var short []string
+	used := 0
+	for _, value := range values {
+		if used > room {
+			return append(short, "…")
+		}
+		short = append(short, markdown.Clip(value, 300))
+		used += len(short[len(short)-1]) + 4
 	}
 	return short
 }

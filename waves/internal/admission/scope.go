@@ -16,6 +16,13 @@ var (
 	fullStop    = regexp.MustCompile(`([^./\\])\.$`)
 )
 
+// Scope resolves a need's scope alone, and lists its problems.
+func Scope(f Facts) (patterns, problems []string) {
+	d := &drafter{Facts: f}
+	patterns = d.scope()
+	return patterns, d.problems
+}
+
 // scope resolves the scope's entries against the tree and the registry.
 func (d *drafter) scope() []string {
 	var entries []string

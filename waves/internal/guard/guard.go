@@ -2,8 +2,10 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"landfall/internal/config"
@@ -62,6 +64,20 @@ func Judge(cfg config.Config, changed []string, waves ...*contract.Contract) Ver
 	return v
 }
 
+// And is the verdict on two diffs together.
+func (v Verdict) And(other Verdict) Verdict {
+	return Verdict{
+		OK: v.OK && other.OK, Waves: union(v.Waves, other.Waves), Files: v.Files + other.Files,
+		Outside: union(v.Outside, other.Outside), Protected: union(v.Protected, other.Protected), Cancelled: union(v.Cancelled, other.Cancelled),
+	}
+}
+
+func union[T cmp.Ordered](a, b []T) []T {
+	all := append(append([]T{}, a...), b...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // Status words the verdict as a commit status, naming as many files as fit in room characters.
 func (v Verdict) Status(room int) forge.Status {
 	name := "wave " + numbers(v.Waves)
@@ -84,6 +100,12 @@ func (v Verdict) Status(room int) forge.Status {
 		parts = append(parts, "outside the scope: "+fit(v.Outside, share))
 	}
 	return forge.Status{Context: Context, State: forge.Failure, Description: markdown.Clip(markdown.Line(name+": "+strings.Join(parts, "; ")), room)}
+}
+
+// Concerns reports whether a status is a verdict on a wave.
+func Concerns(status forge.Status, issue int) bool {
+	names, _, _ := strings.Cut(strings.TrimPrefix(status.Description, "wave "), ":")
+	return slices.Contains(strings.Split(names, ", "), strconv.Itoa(issue))
 }
 
 // Explain says in Markdown what is wrong and what to do, naming at most so many files of each kind.

@@ -13,6 +13,7 @@ import (
 type Forge interface {
 	forge.Trees
 	Commits(ctx context.Context, q forge.CommitQuery) ([]forge.Commit, error)
+	CommitDiff(ctx context.Context, sha string) (forge.Diff, error)
 }
 
 // History remembers what it has read, which is named by commit ids and so never changes.
@@ -52,10 +53,23 @@ func (h *History) Contains(ctx context.Context, head, sha string) (bool, error) 
 	return err == nil && len(missing) == 0, forge.Ignore(err, forge.ErrNotFound)
 }
 
+// Paths lists the paths that one commit changes.
+func (h *History) Paths(ctx context.Context, sha string) ([]string, error) {
+	key := [2]string{sha}
+	if paths, known := h.diffs[key]; known {
+		return paths, nil
+	}
+	diff, err := h.forge.CommitDiff(ctx, sha)
+	if err == nil {
+		h.diffs[key] = diff.Paths
+	}
+	return diff.Paths, err
+}
+
 // Changed lists the paths that head changes since it parted from base, as a pull request shows them.
 func (h *History) Changed(ctx context.Context, head, base string) ([]string, error) {
 	key := [2]string{head, base}
-	if paths, known := h.diffs[key]; known {
+	if paths, known := h.diffs[key]; known && base != "" {
 		return paths, nil
 	}
 	commits, err := h.Range(ctx, head, base)

@@ -97,40 +97,70 @@ func (h *History) foreign(q Query, c forge.Commit) bool {
 	return !h.names(q, c) && !slices.Contains(q.Known, c.SHA) && (len(Trailers(c.Message)) > 0 || q.Foreign(c))
 }
 
-// twin is what a commit keeps through a rebase or a cherry-pick.
-type twin struct {
-	subject  string
-	authored int64
+// locator finds commits on one branch.
+type locator struct {
+	*History
+	commits []forge.Commit
+	bySHA   map[string]forge.Commit
+	// own holds the ids that were found.
+	own map[string]bool
 }
 
-func twinOf(c forge.Commit) twin { return twin{c.Subject(), c.Authored.Unix()} }
+// missing marks the wanted commits as own, and returns those that are not on the branch.
+func (l locator) missing(ctx context.Context, wanted []forge.Commit) ([]forge.Commit, error) {
+	var absent []forge.Commit
+	for _, c := range wanted {
+		sha, err := l.locate(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if sha == "" {
+			absent = append(absent, c)
+		} else {
+			l.own[sha] = true
+		}
+	}
+	return absent, nil
+}
+
+// locate also finds a commit that was rebased or picked: it keeps its subject, its author's date and its files.
+func (l locator) locate(ctx context.Context, c forge.Commit) (string, error) {
+	if _, there := l.bySHA[c.SHA]; there {
+		return c.SHA, nil
+	}
+	found := ""
+	for _, twin := range l.commits {
+		if !twin.Authored.Equal(c.Authored) || twin.Subject() != c.Subject() || found != "" && !l.own[found] {
+			continue
+		}
+		ours, err := l.Paths(ctx, c.SHA)
+		if err != nil {
+			return "", err
+		}
+		if theirs, err := l.Paths(ctx, twin.SHA); err != nil {
+			return "", err
+		} else if slices.Equal(ours, theirs) {
+			found = twin.SHA
+		}
+	}
+	return found, nil
+}
 
 func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forge.Commit) (Work, error) {
 	commits, err := h.Range(ctx, branch.Head, branch.Since)
 	if err != nil {
 		return Work{}, err
 	}
-	bySHA, work := index(commits), Work{Branch: branch.Name}
-	line := firstParents(bySHA, branch.Head)
-	own, carried := map[string]bool{}, map[string]bool{}
-	for _, sha := range slices.Concat(q.Known, h.fromTip(q, bySHA, line)) {
-		own[sha] = true
+	l := locator{History: h, commits: commits, bySHA: index(commits), own: map[string]bool{}}
+	line, work, carriers := firstParents(l.bySHA, branch.Head), Work{Branch: branch.Name}, map[string]bool{}
+	for _, sha := range slices.Concat(q.Known, h.fromTip(q, l.bySHA, line)) {
+		l.own[sha] = true
 	}
-	// find marks where a commit, or its twin, stands on the branch.
-	located := map[string]bool{}
-	find := func(c forge.Commit) bool {
-		if _, there := bySHA[c.SHA]; there {
-			own[c.SHA], located[c.SHA] = true, true
-		} else if !located[c.SHA] {
-			if i := slices.IndexFunc(commits, func(d forge.Commit) bool { return twinOf(d) == twinOf(c) && !own[d.SHA] }); i >= 0 {
-				own[commits[i].SHA], located[c.SHA] = true, true
-			}
-		}
-		return located[c.SHA]
+	if work.Pending, err = l.missing(ctx, pending); err != nil {
+		return Work{}, err
 	}
-	work.Pending = slices.DeleteFunc(slices.Clone(pending), find)
 	for _, pull := range q.Merged {
-		if _, there := bySHA[pull.MergeSHA]; !there {
+		if _, there := l.bySHA[pull.MergeSHA]; !there {
 			continue
 		}
 		theirs, err := h.Range(ctx, pull.HeadSHA, pull.BaseSHA)
@@ -138,18 +168,21 @@ func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forg
 			return Work{}, err
 		}
 		theirs = h.ours(q, theirs)
-		squashed := len(slices.DeleteFunc(slices.Clone(theirs), find)) == len(theirs)
-		own[pull.MergeSHA] = own[pull.MergeSHA] || squashed
-		work.Pull, carried[pull.MergeSHA] = &pull, !squashed
+		absent, err := l.missing(ctx, theirs)
+		if err != nil {
+			return Work{}, err
+		}
+		squashed := len(absent) == len(theirs)
+		work.Pull, carriers[pull.MergeSHA], l.own[pull.MergeSHA] = &pull, !squashed, l.own[pull.MergeSHA] || squashed
 	}
 	undone := Undone(commits)
 	for _, c := range commits {
 		if !undone[c.SHA] && slices.Contains(h.parser.Parse(c.Message).Closes, q.Issue) {
 			work.Closer = &c
 		}
-		onlyCarries := len(c.Parents) > 1 && (carried[c.SHA] || own[c.Parents[1]] || c.Parents[1] == q.Tip && len(work.Landed) > 0)
-		if (own[c.SHA] || h.names(q, c)) && !onlyCarries {
-			own[c.SHA], work.Landed = true, append(work.Landed, c)
+		onlyCarries := len(c.Parents) > 1 && (carriers[c.SHA] || l.own[c.Parents[1]] || c.Parents[1] == q.Tip && len(work.Landed) > 0)
+		if (l.own[c.SHA] || h.names(q, c)) && !onlyCarries {
+			l.own[c.SHA], work.Landed = true, append(work.Landed, c)
 		}
 	}
 	if len(work.Landed) > 0 {

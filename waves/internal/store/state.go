@@ -115,10 +115,12 @@ func (s *State) Finish(c *contract.Contract) {
 	}
 	if w.Landing != nil {
 		var ids []string
-		for _, sha := range append(slices.Clone(w.Commits[max(0, len(w.Commits)-maxCommits):]), w.Landing.Commit) {
-			ids = append(ids, sha[:min(len(sha), shortID)])
+		for _, sha := range append(slices.Clone(w.Commits[max(0, len(w.Commits)-maxCommits):]), w.Landing.Head, w.Landing.Commit) {
+			if id := sha[:min(len(sha), shortID)]; id != "" && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
 		}
-		f.Commits = strings.Join(slices.Compact(ids), " ")
+		f.Commits = strings.Join(ids, " ")
 	}
 	s.Finished = append(s.Finished[max(0, len(s.Finished)+1-maxFinished):], f)
 }

@@ -3,6 +3,7 @@
 package word
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -45,8 +46,9 @@ type Word struct {
 	Kind          Kind
 	Wave, Attempt int
 	Run           Run
-	// Units is the attempt's total so far.
-	Units float64
+	// Units is the attempt's total at Measured, or if that is zero, when the comment was last written.
+	Units    float64
+	Measured time.Time
 	// Beats counts the heartbeats, so that each one changes the comment.
 	Beats int
 	// Until is when the capacity returns, or zero.
@@ -92,7 +94,7 @@ func (w Word) Body() string {
 		text += "\n\n" + markdown.Block(notes)
 	}
 	fields := url.Values{"proof": w.Proofs}
-	for name, n := range map[string]int64{"run": w.Run.ID, "number": w.Run.Number, "beats": int64(w.Beats), "until": w.Until.Unix()} {
+	for name, n := range map[string]int64{"run": w.Run.ID, "number": w.Run.Number, "beats": int64(w.Beats), "until": w.Until.Unix(), "at": w.Measured.Unix()} {
 		if n > 0 {
 			fields.Set(name, strconv.FormatInt(n, 10))
 		}
@@ -118,8 +120,10 @@ func Parse(c forge.Comment) (Word, bool) {
 			return max(n, 0)
 		}
 		w.Run, w.Beats, w.Proofs = Run{ID: number("run"), Number: number("number")}, int(number("beats")), fields["proof"]
-		if until := number("until"); until > 0 && until < math.MaxUint32 {
-			w.Until = time.Unix(until, 0).UTC()
+		for name, into := range map[string]*time.Time{"until": &w.Until, "at": &w.Measured} {
+			if seconds := number(name); seconds > 0 && seconds < math.MaxUint32 {
+				*into = time.Unix(seconds, 0).UTC()
+			}
 		}
 		if units, _ := strconv.ParseFloat(fields.Get("units"), 64); units > 0 && !math.IsInf(units, 0) {
 			w.Units = units
@@ -136,6 +140,8 @@ func Parse(c forge.Comment) (Word, bool) {
 type Heard struct {
 	// Claim is the first claim, and End the word that ends the attempt. Each may be nil.
 	Claim, End *Word
+	// FailedProof is the last word of that kind, even after the end, or nil.
+	FailedProof *Word
 	// Units is the last total that was given, and Measured when.
 	Units    float64
 	Measured time.Time
@@ -163,6 +169,9 @@ func Listen(ctx context.Context, v *view.View, wave, attempt int) (Heard, error)
 }
 
 func (h *Heard) add(w Word) {
+	if w.Kind == FailedProof {
+		h.FailedProof = &w
+	}
 	switch {
 	case h.Claim != nil && (w.Kind == Claim || w.Run.Other(h.Claim.Run)), w.Kind == Proved:
 		return
@@ -174,6 +183,6 @@ func (h *Heard) add(w Word) {
 		return
 	}
 	if w.Units > 0 {
-		h.Units, h.Measured = w.Units, w.Comment.Updated
+		h.Units, h.Measured = w.Units, cmp.Or(w.Measured, w.Comment.Updated)
 	}
 }

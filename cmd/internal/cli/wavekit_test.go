@@ -1,0 +1,182 @@
+package cli_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"landfall/bot"
+	"landfall/cmd/internal/cli/clitest"
+	"landfall/internal/forge"
+	"landfall/internal/giteatest"
+	"landfall/internal/slash"
+	"landfall/internal/voice"
+	"landfall/waves"
+)
+
+// harbour is a repository with a bot that keeps its memory and whose clock can be set ahead.
+type harbour struct {
+	*giteatest.Repo
+	t     *testing.T
+	bot   *bot.Bot
+	proxy *giteatest.Proxy
+	ahead time.Duration
+}
+
+const (
+	unitProof     = "proofs:\n  unit: {run: '! grep -rq broken src'}\n"
+	workflowRoute = "  routes: [{name: cloud, workflow: wave.yml, inputs: {model: large}, lanes: %d}]\n"
+	bareWorkflow  = "on:\n  workflow_dispatch:\n    inputs: {wave: {}, attempt: {}, model: {}}\njobs:\n  work:\n    runs-on: ubuntu-latest\n    steps: [{run: 'true'}]\n"
+)
+
+// newHarbour pushes a config, a few folders and further files, and lets the bot adopt the repository.
+func newHarbour(t *testing.T, config string, files ...string) *harbour {
+	t.Helper()
+	h := &harbour{Repo: giteatest.Shared(t).NewRepo(t), t: t}
+	h.Commit("Start", append([]string{".landfall.yml", config, "src/a/a.txt", "a\n", "src/b/b.txt", "b\n", "src/c/c.txt", "c\n", "README.md", "Hello\n"}, files...)...)
+	h.Push()
+	h.proxy = h.Server.NewProxy(t)
+	h.restart()
+	h.pass()
+	return h
+}
+
+func (h *harbour) restart() {
+	h.bot = bot.New(giteatest.NewClient(h.proxy.URL, h.Server.Token(giteatest.Bot)), bot.Options{Now: func() time.Time { return time.Now().Add(h.ahead) }})
+}
+
+// pass is one catch-up of the bot.
+func (h *harbour) pass(events ...forge.Event) bot.Outcome {
+	h.t.Helper()
+	return giteatest.Must(h.bot.Handle(h.t.Context(), h.Name, events...))(h.t)
+}
+
+// settled checks that neither this bot nor a fresh one has anything left to do.
+func (h *harbour) settled() {
+	h.t.Helper()
+	h.pass() // it may have moved a branch that it has yet to converge
+	for range 2 {
+		if changes := h.pass().Changes; len(changes) > 0 {
+			h.t.Fatalf("a further pass made changes: %v", changes)
+		}
+		h.restart()
+	}
+}
+
+// ask gives a command and returns the bot's answer.
+func (h *harbour) ask(user string, issue int, command string) string {
+	h.t.Helper()
+	asked := h.Say(user, issue, command)
+	h.pass(forge.Event{Kind: forge.EventComment, Number: issue, CommentID: asked.ID})
+	for _, body := range h.Said(giteatest.Bot, issue) {
+		if voice.Carries(body, slash.Answered(asked.ID)) {
+			return body
+		}
+	}
+	return ""
+}
+
+// wave runs `landfall wave` in the clone.
+func (h *harbour) wave(user string, command string, issue int, args ...string) clitest.Result {
+	h.t.Helper()
+	if issue > 0 {
+		args = append([]string{strconv.Itoa(issue)}, args...)
+	}
+	return clitest.Run(h.t, h.Dir, h.Env(user), append([]string{"wave", command}, args...)...)
+}
+
+func needText(scope string, more ...string) string {
+	return "### Objective\nDo the work.\n### Scope\n" + scope + "\n### Verification\n- proof:unit\n" + strings.Join(more, "\n")
+}
+
+func (h *harbour) need(scope string, more ...string) int {
+	h.t.Helper()
+	return h.NewIssue(giteatest.Maintainer, "Work on "+scope, needText(scope, more...))
+}
+
+func (h *harbour) editBody(issue int, body string) {
+	h.t.Helper()
+	h.API(giteatest.Maintainer, "PATCH", fmt.Sprint("/issues/", issue), giteatest.JSON{"body": body}, nil)
+}
+
+// shownContract is the part of a contract that the tests read.
+type shownContract struct {
+	Phase       string
+	Checkpoints []struct{ Phase, Evidence string }
+	Identities  struct{ Scope []string }
+	Ext         struct {
+		Activation struct{ Mode, Lifecycle string }
+		Wave       struct {
+			Generation, Spent int
+			Approver          string
+			Commits           []string
+			Attempts          []waves.Attempt
+			Landing           struct{ Road, Commit, Head string }
+			Amendments        []struct{ By string }
+		}
+	}
+}
+
+// want checks a wave's phase in the ledger and on its issue, and returns its contract.
+func (h *harbour) want(issue int, phase string) shownContract {
+	h.t.Helper()
+	c := clitest.Decode[shownContract](h.t, h.wave(giteatest.Reader, "show", issue, "--json").Want(h.t, 0))
+	labels := slices.DeleteFunc(h.Issue(issue).Labels, func(name string) bool { return name == "wave/unverified" })
+	if c.Phase != phase || !slices.Equal(labels, []string{"wave/" + phase}) {
+		h.t.Fatalf("wave %d is %s with the labels %q, want %s\n%s", issue, c.Phase, labels, phase, h.said(issue))
+	}
+	return c
+}
+
+func (h *harbour) said(issue int) string { return strings.Join(h.Said(giteatest.Bot, issue), "\n\n") }
+
+func (h *harbour) holds(text string, parts ...string) {
+	h.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			h.t.Fatalf("%q is not in:\n%s", part, text)
+		}
+	}
+}
+
+// status checks the newest status of a context on a commit.
+func (h *harbour) status(sha, name string, state forge.State, parts ...string) {
+	h.t.Helper()
+	status, _ := forge.LatestStatus(giteatest.Must(h.As(giteatest.Bot).Statuses(h.t.Context(), sha))(h.t), name)
+	if status.State != state {
+		h.t.Fatalf("%s on %s is %q (%s), want %q", name, forge.Short(sha), status.State, status.Description, state)
+	}
+	h.holds(status.Description, parts...)
+}
+
+// onto checks out the server's branch.
+func (h *harbour) onto(branch string) {
+	h.t.Helper()
+	h.Git("fetch", "--quiet", "origin", branch)
+	h.Git("checkout", "--quiet", "-B", branch, "FETCH_HEAD")
+}
+
+func (h *harbour) ledger() string { return h.Ref("refs/heads/landfall/ledger") }
+
+func (h *harbour) pullOf(issue int) forge.Pull {
+	h.t.Helper()
+	for _, p := range slices.Backward(giteatest.Must(h.As(giteatest.Bot).Pulls(h.t.Context(), forge.PullQuery{}))(h.t)) {
+		if p.Head == fmt.Sprint("wave/", issue) {
+			return p
+		}
+	}
+	h.t.Fatalf("wave %d has no pull request\n%s", issue, h.said(issue))
+	return forge.Pull{}
+}
+
+// merge merges a pull request as a maintainer would.
+func (h *harbour) merge(pull forge.Pull, style string) {
+	h.t.Helper()
+	h.API(giteatest.Maintainer, "PATCH", "", giteatest.JSON{"has_pull_requests": true, "default_merge_style": style}, nil)
+	if err := h.As(giteatest.Maintainer).MergePull(h.t.Context(), pull.Number, pull.HeadSHA); err != nil {
+		h.t.Fatal(err)
+	}
+}

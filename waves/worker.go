@@ -1,0 +1,62 @@
+package waves
+
+import (
+	"context"
+
+	"landfall/internal/change"
+	"landfall/internal/checkout"
+	"landfall/internal/forge"
+	"landfall/internal/view"
+	"landfall/waves/internal/check"
+	"landfall/waves/internal/guard"
+	"landfall/waves/internal/word"
+	"landfall/waves/internal/worker"
+)
+
+type (
+	// Worker speaks for one attempt, and never writes the ledger.
+	Worker = worker.Worker
+	// WorkerOptions says who works on what.
+	WorkerOptions = worker.Options
+	// Brief is all that a worker is given.
+	Brief = worker.Brief
+	// Receipt says what came of a worker's command.
+	Receipt = worker.Receipt
+	// Failure is why a worker gives an attempt up.
+	Failure = worker.Failure
+	// Place is where proofs run.
+	Place = worker.Place
+
+	// Range is some commits of a checkout, to be held against a scope.
+	Range = check.Range
+	// Push says where a Range is going.
+	Push = check.Push
+	// ScopeVerdict is the scope guard's word on a diff.
+	ScopeVerdict = guard.Verdict
+)
+
+// MaxNotes is the longest text, in bytes, that is kept of a worker's notes.
+const MaxNotes = word.MaxNotes
+
+// ErrRange means that git does not know a range.
+var ErrRange = check.ErrRange
+
+// OpenWorker reads a wave for its worker.
+func OpenWorker(ctx context.Context, v *view.View, apply *change.Applier, opts WorkerOptions) (*Worker, error) {
+	return worker.Open(ctx, v, apply, opts)
+}
+
+// Available refuses a wave that an agent may not queue for.
+func Available(ctx context.Context, v *view.View, issue int) error {
+	return worker.Available(ctx, v, issue)
+}
+
+// Granted returns the brief if a contract's running attempt is an agent's own, or that of its user.
+func Granted(v *view.View, contract []byte, agent string, user forge.User) (Brief, bool) {
+	return worker.Granted(v, contract, agent, user)
+}
+
+// OpenRange reads "A..B", "A...B", or "A" for what HEAD has beyond A.
+func OpenRange(ctx context.Context, git checkout.Checkout, typed string) (Range, error) {
+	return check.Open(ctx, git, typed)
+}
