@@ -73,3 +73,27 @@ func TestRacingReportersLeaveOneOpenIssue(t *testing.T) {
 		t.Fatalf("the open issues are %+v", open)
 	}
 }
+
+func TestARedBaselineHasAnIssueUntilAWaveProvesTheBase(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof+"failures: {watch: true}\n", "src/b/b.txt", "broken\n")
+	wave := h.need("- src/a/")
+	baseline := func(code int) forge.Issue {
+		t.Helper()
+		h.wave(giteatest.Maintainer, "claim", wave, "--agent", "laptop").Want(t, 0)
+		h.wave(giteatest.Maintainer, "prove", wave, "--baseline").Want(t, code)
+		h.pass()
+		h.settled()
+		return h.Issue(wave + 1)
+	}
+	h.ask(giteatest.Maintainer, wave, "/admit")
+	if issue := baseline(1); !issue.Open || !strings.HasPrefix(issue.Title, "[auto-failure:baseline:master]") || !strings.Contains(issue.Body, "Count: 1\n") {
+		t.Fatalf("the issue is %+v", issue)
+	}
+	h.Commit("Mend the base", "src/b/b.txt", "b\n")
+	h.Push()
+	h.ask(giteatest.Maintainer, wave, "/retry")
+	if issue := baseline(0); issue.Open {
+		t.Errorf("the issue is %+v", issue)
+	}
+}
