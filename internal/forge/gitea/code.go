@@ -68,6 +68,9 @@ func (r *repo) Commit(ctx context.Context, rev string) (forge.Commit, error) {
 
 func (r *repo) Commits(ctx context.Context, q forge.CommitQuery) ([]forge.Commit, error) {
 	newestFirst, err := r.commitPages(ctx, q)
+	if errors.Is(err, forge.ErrConflict) { // an empty repository
+		err = rekind(err, forge.ErrNotFound)
+	}
 	if q.Not != "" && forge.StatusOf(err) == http.StatusInternalServerError {
 		// Gitea answers 500 for an unknown `not`.
 		if _, notErr := r.Commit(ctx, q.Not); errors.Is(notErr, forge.ErrNotFound) {

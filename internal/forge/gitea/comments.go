@@ -35,7 +35,7 @@ func (r *repo) Comment(ctx context.Context, id int64) (forge.Comment, error) {
 
 func (r *repo) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
 	comments, err := r.listComments(ctx, fmt.Sprintf("/issues/%d/comments", number))
-	return comments, forge.Wrap(err, "list the comments of %s#%d", r.Name(), number)
+	return comments, forge.Wrap(r.unlessMissing(ctx, number, err), "list the comments of %s#%d", r.Name(), number)
 }
 
 func (r *repo) RecentComments(ctx context.Context, since time.Time) ([]forge.Comment, error) {

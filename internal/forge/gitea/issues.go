@@ -2,6 +2,7 @@ package gitea
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -38,6 +39,16 @@ func (r *repo) Issue(ctx context.Context, number int) (forge.Issue, error) {
 		return forge.Issue{}, forge.Wrap(err, "read %s#%d", r.Name(), number)
 	}
 	return issue(found), nil
+}
+
+// unlessMissing tells a missing issue from a passing fault, since Gitea answers 500 for the lists of both.
+func (r *repo) unlessMissing(ctx context.Context, number int, err error) error {
+	if forge.StatusOf(err) == http.StatusInternalServerError {
+		if _, issueErr := r.Issue(ctx, number); errors.Is(issueErr, forge.ErrNotFound) {
+			return issueErr
+		}
+	}
+	return err
 }
 
 func (r *repo) Issues(ctx context.Context, q forge.IssueQuery) ([]forge.Issue, error) {
@@ -117,7 +128,7 @@ type timelineEntry struct {
 func (r *repo) Timeline(ctx context.Context, number int) ([]forge.TimelineEvent, error) {
 	var entries []timelineEntry
 	if _, err := r.call(ctx, http.MethodGet, fmt.Sprintf("/issues/%d/timeline", number), nil, &entries); err != nil {
-		return nil, forge.Wrap(err, "read the timeline of %s#%d", r.Name(), number)
+		return nil, forge.Wrap(r.unlessMissing(ctx, number, err), "read the timeline of %s#%d", r.Name(), number)
 	}
 	var events []forge.TimelineEvent
 	for _, entry := range entries {

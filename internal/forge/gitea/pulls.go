@@ -105,7 +105,19 @@ func (r *repo) CreatePull(ctx context.Context, head, base, title, body string) (
 
 func (r *repo) UpdatePull(ctx context.Context, number int) error {
 	_, err := r.call(ctx, http.MethodPost, fmt.Sprintf("/pulls/%d/update?style=merge", number), nil, nil)
+	if errors.Is(err, forge.ErrUnclear) && r.upToDate(ctx, number) { // Gitea answers 500 if there is nothing to do
+		return nil
+	}
 	return forge.Wrap(err, "bring pull request %s#%d up to date", r.Name(), number)
+}
+
+func (r *repo) upToDate(ctx context.Context, number int) bool {
+	p, err := r.Pull(ctx, number)
+	if err != nil {
+		return false
+	}
+	behind, err := r.Commits(ctx, forge.CommitQuery{Head: p.Base, Not: p.HeadSHA, Limit: 1})
+	return err == nil && len(behind) == 0
 }
 
 // mergeChecks bounds the wait for Gitea's own test merge, which starts anew after every push.

@@ -38,6 +38,9 @@ func (r *repo) SetStatus(ctx context.Context, sha string, status forge.Status) e
 		})
 		return err
 	}, func() (bool, error) {
+		if _, err := r.Commit(ctx, sha); err != nil { // Gitea answers 500 for an unknown one
+			return false, err
+		}
 		statuses, err := r.Statuses(ctx, sha)
 		latest, _ := forge.LatestStatus(statuses, status.Context)
 		return latest.Says(status), err

@@ -3,6 +3,7 @@ package gitea
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -17,6 +18,9 @@ func (r *repo) Tree(ctx context.Context, sha string, deep bool) ([]forge.TreeEnt
 		// With no per_page, Gitea sends as many as it allows.
 		var tree sdk.GitTreeResponse
 		if err := r.get(ctx, fmt.Sprintf("/git/trees/%s?recursive=%t&page=%d", url.PathEscape(sha), deep, page), &tree); err != nil {
+			if forge.StatusOf(err) == http.StatusBadRequest {
+				err = rekind(err, forge.ErrNotFound)
+			}
 			return nil, forge.Wrap(err, "read the tree %s of %s", forge.Short(sha), r.Name())
 		}
 		for _, e := range tree.Entries {
