@@ -16,17 +16,15 @@ import (
 var ErrNoInterest = errors.New("the event is of no interest")
 
 type body struct {
-	Action     string `json:"action"`
-	Ref        string `json:"ref"`
-	RefType    string `json:"ref_type"`
-	Before     string `json:"before"`
-	After      string `json:"after"`
-	SHA        string `json:"sha"`
-	Context    string `json:"context"`
-	Repository struct {
-		FullName string `json:"full_name"`
-	} `json:"repository"`
-	Issue struct {
+	Action     string     `json:"action"`
+	Ref        string     `json:"ref"`
+	RefType    string     `json:"ref_type"`
+	Before     string     `json:"before"`
+	After      string     `json:"after"`
+	SHA        string     `json:"sha"`
+	Context    string     `json:"context"`
+	Repository repository `json:"repository"`
+	Issue      struct {
 		Number int `json:"number"`
 	} `json:"issue"`
 	Comment struct {
@@ -45,6 +43,17 @@ type body struct {
 	} `json:"release"`
 	Run run `json:"workflow_run"`
 	Job run `json:"workflow_job"`
+	// ForgejoRun holds the repository, which the payload around it lacks.
+	ForgejoRun struct {
+		ID         int64      `json:"id"`
+		Ref        string     `json:"prettyref"`
+		SHA        string     `json:"commit_sha"`
+		Repository repository `json:"repository"`
+	} `json:"run"`
+}
+
+type repository struct {
+	FullName string `json:"full_name"`
 }
 
 type run struct {
@@ -73,7 +82,7 @@ func Parse(name string, data []byte) (forge.RepoName, forge.Event, error) {
 	var b body
 	err := json.Unmarshal(data, &b)
 	event, wanted := b.event(name)
-	repo, repoErr := forge.ParseRepoName(b.Repository.FullName)
+	repo, repoErr := forge.ParseRepoName(cmp.Or(b.Repository, b.ForgejoRun.Repository).FullName)
 	// An event of another kind may give these keys other types.
 	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
@@ -131,6 +140,8 @@ func (b *body) event(name string) (forge.Event, bool) {
 		if b.Action == "completed" && b.Run.Path != "" {
 			e.Ended = b.Run.ended()
 		}
+	case "action_run_failure", "action_run_success", "action_run_recover":
+		e.Kind, e.Action, e.RunID, e.Ref, e.SHA = forge.EventRun, "completed", b.ForgejoRun.ID, b.ForgejoRun.Ref, b.ForgejoRun.SHA
 	default:
 		return forge.Event{}, false
 	}

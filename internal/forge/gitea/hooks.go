@@ -40,6 +40,9 @@ func basicEvents() []string {
 // ciEvents are all there from Gitea 1.25 on. A forge that lacks one drops it silently.
 func ciEvents() []string { return []string{"status", "workflow_run", "workflow_job"} }
 
+// forgejoEvents tell of a finished run. Gitea drops them, and so does an older Forgejo.
+func forgejoEvents() []string { return []string{"action_run_failure", "action_run_success"} }
+
 // markPrefix starts the Authorization header of a hook that SaveHook made. That header is the one free
 // field that Gitea gives back, so it records which secret the hook has. The server ignores it.
 const markPrefix = "Landfall secret-id="
@@ -115,7 +118,7 @@ func (r *repo) SaveHook(ctx context.Context, id int64, url, secret string) error
 
 // saveHook makes a new hook for a new secret, since an edit ignores it. The old one goes only afterwards.
 func (r *repo) saveHook(ctx context.Context, id int64, url, secret string) error {
-	h := hook{Type: "gitea", Active: true, Events: append(basicEvents(), ciEvents()...), BranchFilter: "*", Authorization: mark(secret)}
+	h := hook{Type: "gitea", Active: true, Events: slices.Concat(basicEvents(), ciEvents(), forgejoEvents()), BranchFilter: "*", Authorization: mark(secret)}
 	h.Config.URL, h.Config.ContentType, h.Config.Secret = url, "json", secret
 	path := fmt.Sprint("/hooks/", id)
 	if id != 0 {

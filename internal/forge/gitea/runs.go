@@ -3,6 +3,7 @@ package gitea
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -20,7 +21,18 @@ func (r *repo) Dispatch(ctx context.Context, workflow, branch string, inputs map
 		Inputs map[string]string `json:"inputs"`
 	}{"refs/heads/" + branch, inputs}
 	_, err := r.call(ctx, http.MethodPost, "/actions/workflows/"+url.PathEscape(path.Base(workflow))+"/dispatches", body, nil)
+	if forge.StatusOf(err) == http.StatusInternalServerError && r.lacksWorkflow(ctx, branch, path.Base(workflow)) {
+		// Forgejo answers 500 for that, which would pass for a run that may have started.
+		err = &forge.Error{Kind: forge.ErrNotFound, Cause: "that branch has no such workflow"}
+	}
 	return forge.Wrap(err, "dispatch %s on %s in %s", workflow, branch, r.Name())
+}
+
+func (r *repo) lacksWorkflow(ctx context.Context, branch, file string) bool {
+	return !slices.ContainsFunc([]string{".forgejo", ".gitea", ".github"}, func(folder string) bool {
+		_, err := r.File(ctx, branch, folder+"/workflows/"+file)
+		return !errors.Is(err, forge.ErrNotFound)
+	})
 }
 
 // Runs gathers runs from their tasks, since only an owner may list the runs themselves.
