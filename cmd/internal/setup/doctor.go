@@ -55,7 +55,10 @@ func (d Doctor) Run(ctx context.Context) {
 }
 
 func (e *exam) token(ctx context.Context) error {
-	const scopes = "make a token for the bot with the scopes write:issue, write:repository and read:user, and put it in LANDFALL_TOKEN"
+	scopes := "make a token for the bot with the scopes write:issue, write:repository and read:user, and put it in LANDFALL_TOKEN"
+	if e.Client.Kind() == forge.GitHub {
+		scopes = "give the bot a token with the scope repo, or a token or app that may write contents, issues, pull requests, commit statuses and actions"
+	}
 	if !e.HasToken {
 		e.add(Problem, "token", "none is set", scopes+", with LANDFALL_URL to say which forge may see it")
 		return nil

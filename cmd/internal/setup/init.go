@@ -178,7 +178,7 @@ func (i Init) botLogin(ctx context.Context, v *view.View) (string, error) {
 	me, err := v.Voice.Me(ctx)
 	bot := forge.User{Login: cmp.Or(i.Bot, me.Login)}
 	switch {
-	case err != nil, me.Is(bot.Login):
+	case err != nil, me.Is(bot.Login), i.Client.Kind() == forge.GitHub && strings.HasSuffix(bot.Login, "[bot]"): // no list names an app
 		return bot.Login, err
 	case bot.Login == "":
 		return "", errors.New("the token may not ask whose it is: give --bot NAME, or the token the scope read:user")
