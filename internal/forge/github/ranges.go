@@ -1,16 +1,12 @@
 package github
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
-	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	sdk "github.com/google/go-github/v60/github"
 
 	"landfall/internal/forge"
@@ -101,39 +97,8 @@ func (r *repo) fetched(ctx context.Context, q forge.CommitQuery) ([]forge.Commit
 	if err != nil {
 		return nil, err
 	}
-	objects, err := gitremote.New(r.Git()).Fetch(ctx, gitremote.Want{IDs: []string{head.SHA}, Have: not.SHA})
-	if err != nil {
-		return nil, err
-	}
-	var commits []forge.Commit
-	for _, o := range objects {
-		if o.Type == plumbing.CommitObject {
-			commits = append(commits, decodeCommit(o))
-		}
-	}
-	slices.SortFunc(commits, func(a, b forge.Commit) int {
-		return cmp.Or(b.Committed.Compare(a.Committed), cmp.Compare(a.SHA, b.SHA))
-	})
-	commits = forge.ParentsFirst(commits) // so that a limit keeps the right ones of a second
+	commits, err := gitremote.New(r.Git()).Log(ctx, head.SHA, not.SHA)
+	commits = forge.ParentsFirst(commits) // so that a limit keeps the right ones of one second
 	slices.Reverse(commits)
-	return commits, nil
-}
-
-// decodeCommit does without go-git's decoder, which would link all of OpenPGP.
-func decodeCommit(o gitremote.Object) forge.Commit {
-	headers, message, _ := strings.Cut(string(o.Data), "\n\n")
-	c := forge.Commit{SHA: o.ID, Message: message, Authored: signed(o.Header("author")), Committed: signed(o.Header("committer"))}
-	for line := range strings.SplitSeq(headers, "\n") {
-		if parent, ok := strings.CutPrefix(line, "parent "); ok {
-			c.Parents = append(c.Parents, parent)
-		}
-	}
-	return c
-}
-
-// signed reads the time from "Name <address> seconds zone". A broken one is 1970, as git shows it.
-func signed(signature string) time.Time {
-	var seconds int64
-	_, _ = fmt.Sscan(signature[strings.LastIndexByte(signature, '>')+1:], &seconds)
-	return time.Unix(seconds, 0).UTC()
+	return commits, err
 }

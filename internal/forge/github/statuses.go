@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"net/url"
 	"slices"
 
@@ -38,5 +39,8 @@ func (r *repo) SetStatus(ctx context.Context, sha string, status forge.Status) e
 		latest, _ := forge.LatestStatus(statuses, status.Context)
 		return latest.Says(status), err
 	})
+	if said(err, http.StatusUnprocessableEntity, "no commit found") {
+		err = missing(err)
+	}
 	return forge.Wrap(err, "set the status %s on %s in %s", status.Context, forge.Short(sha), r.Name())
 }
