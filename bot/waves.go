@@ -37,5 +37,5 @@ func waveCommands(Options) []command {
 			return reply.Text, err
 		}
 	}
-	return table
+	return append(table, reportCommand())
 }

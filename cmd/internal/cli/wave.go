@@ -30,7 +30,7 @@ type waveRun struct {
 func (a *App) waveCommands() []*cobra.Command {
 	w := &waveRun{App: a}
 	group := Group("wave", "Admit, dispatch and follow waves of work", "  landfall wave dispatch 42\n  landfall wave list",
-		slices.Concat(w.orderCommands(), w.boardCommands(), w.workerCommands(), []*cobra.Command{w.checkCommand()})...)
+		slices.Concat(w.orderCommands(), w.boardCommands(), w.workerCommands(), []*cobra.Command{w.checkCommand(), w.reportCommand()})...)
 	group.PersistentFlags().StringVar(&w.snapshotURL, "snapshot-url", "", "the `URL` that says which routes are available (LANDFALL_SNAPSHOT_URL)")
 	for _, cmd := range group.Commands() {
 		a.JSONFlag(cmd)

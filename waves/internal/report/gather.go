@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"landfall/internal/change"
@@ -16,6 +17,7 @@ import (
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/labels"
 	"landfall/waves/internal/ledger"
+	"landfall/waves/internal/store"
 )
 
 // Reporter reports on one repository's waves during one pass.
@@ -114,13 +116,21 @@ func workerOf(a contract.Attempt) string { return cmp.Or(a.Agent, a.Person, a.Ro
 // Publish stores a wave's report on the ledger, keeps it as one comment on the issue, and sets or
 // clears wave/unverified. Run again on the same facts, it changes nothing.
 func (r Reporter) Publish(ctx context.Context, apply *change.Applier, c *contract.Contract) (*Report, error) {
-	report, err := r.Gather(ctx, c)
-	if err != nil {
-		return nil, err
-	}
 	v, number := r.View, c.Issue()
+	var report *Report
 	// The file comes first, since the comment links to it.
-	err = r.Ledger.Transact(ctx, func(tx *ledger.Tx) error {
+	err := r.Ledger.Transact(ctx, func(tx *ledger.Tx) error {
+		// After a lost race the wave may have moved on, and an older report must not replace a newer one.
+		now, err := store.Find(ctx, tx, number)
+		if now.Sound() && !reflect.DeepEqual(now.Contract, c) {
+			c, report = now.Contract, nil
+		}
+		if err == nil && report == nil {
+			report, err = r.Gather(ctx, c)
+		}
+		if err != nil {
+			return err
+		}
 		tx.Write(Path(number), []byte(report.Markdown(v.Repo.Links())))
 		tx.Describe("report", voice.Subject(number), report.Verdict)
 		return nil

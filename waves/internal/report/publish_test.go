@@ -106,7 +106,6 @@ func TestAReportFollowsTheFacts(t *testing.T) {
 	if !strings.HasPrefix(comment, file) || !slices.Equal(got.Items[0].Commits, []string{first}) {
 		t.Errorf("the file differs from the comment, or the items are %+v", got.Items)
 	}
-	t.Log(comment)
 
 	r = reporter(repo)
 	digest := giteatest.Must(r.Digest(ctx, report.Period{Last: 24 * time.Hour}, nil))(t)
@@ -121,6 +120,14 @@ func TestAReportFollowsTheFacts(t *testing.T) {
 
 	prove(last, "flaky: passed on try 2")
 	c.Wave().Attestations = []contract.Attestation{{Obligation: "It feels fast", By: giteatest.Maintainer}}
+	// A run that began before the attestation loses its race, and reports on the newer contract.
+	late, before := reporter(repo), giteatest.Must(store.Find(ctx, reporter(repo).Ledger, issue))(t)
+	if err := reporter(repo).Ledger.Transact(ctx, func(tx *ledger.Tx) error { return store.Save(tx, before, c) }); err != nil {
+		t.Fatal(err)
+	}
+	if !giteatest.Must(late.Publish(ctx, giteatest.Applier(), before.Contract))(t).Verified {
+		t.Error("the report is of the older contract")
+	}
 	_, comment = publish(false)
 	has(t, comment, "landed, verified: 1 flaky, 1 attested", "| flaky | `member` |", "attested by `maintainer`")
 

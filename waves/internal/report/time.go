@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -57,7 +58,7 @@ func rate(units, seconds float64) *float64 {
 // span is a time during which a wave ran. to is zero while it lasts.
 type span struct{ from, to time.Time }
 
-// spans lists when a wave held its locks. One that landed with no dispatch ran from its admission.
+// spans lists when a wave held its locks. One that is worked on with no dispatch runs from its admission.
 func spans(c *contract.Contract) []span {
 	var list []span
 	running := false
@@ -69,8 +70,11 @@ func spans(c *contract.Contract) []span {
 		}
 		running = point.Phase.HoldsLocks()
 	}
-	if len(list) == 0 && c.Phase == contract.Landed {
+	switch {
+	case len(list) == 0 && c.Phase == contract.Landed:
 		return []span{{c.Wave().AdmittedAt, c.Since().At}}
+	case c.Phase == contract.Approved:
+		return []span{{from: c.Wave().AdmittedAt}}
 	}
 	return list
 }
@@ -86,33 +90,32 @@ func beside(a, b *contract.Contract) bool {
 
 func (r Reporter) neighbours(ctx context.Context, c *contract.Contract, own work) ([]Neighbour, error) {
 	list, ran := []Neighbour{}, spans(c)
-	if len(ran) == 0 {
+	if len(ran) == 0 || c.Phase == contract.Approved && len(own.commits) == 0 {
 		return list, nil
 	}
 	others, err := r.wavesSince(ctx, ran[0].from, ran[len(ran)-1].to)
 	if err != nil {
 		return nil, err
 	}
+	others = slices.DeleteFunc(others, func(e store.Entry) bool { return e.Issue == c.Issue() || e.Contract == nil || !beside(c, e.Contract) })
+	// A wave that is only approved has run if it has commits. Those come last, since most have none.
+	undispatched := func(e store.Entry) bool { return e.Contract.Phase == contract.Approved }
+	others = slices.Concat(slices.DeleteFunc(slices.Clone(others), undispatched), slices.DeleteFunc(others, func(e store.Entry) bool { return !undispatched(e) }))
 	touched := own.touches()
-	for _, e := range others {
-		if e.Issue == c.Issue() || e.Contract == nil || !beside(c, e.Contract) {
-			continue
-		}
-		n := Neighbour{Issue: e.Issue, Title: r.clean(e.Contract.Wave().Title), Both: []string{}, Compared: len(list) < MaxNeighbours}
-		if n.Compared && len(touched) > 0 {
-			theirs, err := r.work(ctx, e.Contract)
-			if err != nil {
+	for i, e := range others {
+		var theirs work
+		if i < MaxNeighbours {
+			if theirs, err = r.work(ctx, e.Contract); err != nil {
 				return nil, err
 			}
-			for path := range theirs.touches() {
-				if touched[path] > 0 {
-					n.Both = append(n.Both, r.clean(path))
-				}
-			}
-			slices.Sort(n.Both)
 		}
-		list = append(list, n)
+		if undispatched(e) && len(theirs.commits) == 0 {
+			continue
+		}
+		both := slices.DeleteFunc(slices.Sorted(maps.Keys(theirs.touches())), func(path string) bool { return touched[path] == 0 })
+		list = append(list, Neighbour{Issue: e.Issue, Title: r.clean(e.Contract.Wave().Title), Both: r.cleanAll(both), Compared: i < MaxNeighbours})
 	}
+	slices.SortFunc(list, func(a, b Neighbour) int { return a.Issue - b.Issue })
 	return list, nil
 }
 

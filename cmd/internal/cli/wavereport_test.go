@@ -1,0 +1,118 @@
+package cli_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"landfall/cmd/internal/cli/clitest"
+	"landfall/internal/giteatest"
+	"landfall/waves"
+)
+
+// report returns an issue's one report comment, and checks its label.
+func (h *harbour) report(issue int, unverified bool) string {
+	h.t.Helper()
+	found := slices.DeleteFunc(h.Said(giteatest.Bot, issue), func(body string) bool { return !strings.Contains(body, "### Verification") })
+	if len(found) != 1 || h.Issue(issue).HasLabel("wave/unverified") != unverified {
+		h.t.Fatalf("%d reports and the labels %q:\n%s", len(found), h.Issue(issue).Labels, h.said(issue))
+	}
+	return found[0]
+}
+
+func (h *harbour) admitted(objective, scope, verification string) int {
+	h.t.Helper()
+	issue := h.NewIssue(giteatest.Maintainer, "Work on "+scope, "### Objective\n"+objective+"\n### Scope\n"+scope+"\n### Verification\n"+verification)
+	h.wave(giteatest.Maintainer, "admit", issue).Want(h.t, 0)
+	return issue
+}
+
+func TestAReportHasTheWavesOwnCommitsInEveryMergeStyle(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof)
+	styles := []string{"fast-forward-only", "merge", "squash", "rebase", "rebase-merge"}
+	h.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"has_pull_requests": true, "allow_fast_forward_only_merge": true}, nil)
+	issues := map[string]int{}
+	for _, style := range styles {
+		issue := h.admitted("Please (1) add it and (2) test it.", "src/"+style+"/", "- proof:unit")
+		h.Git("checkout", "--quiet", "-b", fmt.Sprint("wave/", issue), "master")
+		h.Commit("Add for "+style+"\n\nWave-Item: 1", "src/"+style+"/code", "one\ntwo\n")
+		h.Commit("Test for "+style+"\n\nWave-Item: 2", "src/"+style+"/test", "three\n")
+		h.Push()
+		h.wave(giteatest.Member, "prove", issue).Want(t, 0)
+		issues[style] = issue
+	}
+	// The bot hears of none of the merges until all are made.
+	for _, style := range styles {
+		h.merge(giteatest.Must(h.As(giteatest.Member).CreatePull(t.Context(), fmt.Sprint("wave/", issues[style]), "master", "Work", ""))(t), style)
+	}
+	h.pass()
+	for style, issue := range issues {
+		h.holds(h.report(issue, false), fmt.Sprintf("**Wave %d landed, verified: 1 passed; 2 files changed, within the scope.**\n", issue), "+3 -0 lines", "| passed | `member` |")
+		r := clitest.Decode[waves.Report](t, h.wave(giteatest.Reader, "report", issue, "--json", "--dry-run").Want(t, 0))
+		for i, subject := range []string{"Add for " + style, "Test for " + style} {
+			if c := r.Commits[i]; c.Subject != subject || !slices.Equal(r.Items[i].Commits, []string{c.SHA}) || (c.SquashedInto != "") != (style == "squash") {
+				t.Errorf("%s: item %d is %+v, of the commits %+v", style, i+1, r.Items[i], r.Commits)
+			}
+		}
+		if h.Issue(issue).Open {
+			t.Errorf("%s: the issue is open", style)
+		}
+	}
+	h.settled()
+}
+
+func TestAReportFromAdmissionToALateProof(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof+"waves: {shared: [CHANGES]}\n")
+	a, b := h.admitted("Do it.", "src/a/", "- proof:unit\n- It looks right"), h.admitted("Do it.", "src/b/", "- proof:unit")
+	log := h.NewIssue(giteatest.Maintainer, "Log", "")
+	h.holds(h.ask(giteatest.Member, log, "/report"), "has no wave")
+	h.holds(h.ask(giteatest.Member, a, "/report"), "up to date")
+	h.holds(h.report(a, false), "is approved: 2 not run; no file changed")
+	h.wave(giteatest.Reader, "report", b).Want(t, 0, "### Admission", "was not refreshed")
+
+	// Both ride in one push, and Gitea closes their issues before the bot looks.
+	ours := h.Commit(fmt.Sprintf("Do a\n\nFixes #%d", a), "src/a/a.txt", "new\n", "CHANGES", "a\n")
+	h.Commit(fmt.Sprintf("Do b\n\nFixes #%d", b), "src/b/b.txt", "new\n", "CHANGES", "a\nb\n")
+	h.Push()
+	giteatest.Await(t, "Gitea to close the issue", func() bool { return !h.Issue(b).Open })
+	h.pass()
+	comment := h.report(a, true)
+	h.holds(comment, "landed, unverified: 2 not run", "Touched: `CHANGES`, `src/a/a.txt`\n", fmt.Sprint("Wave #", b), "both touched `CHANGES`")
+	if strings.Contains(comment, "Do b") || strings.Contains(comment, "passed") {
+		t.Errorf("the report claims too much:\n%s", comment)
+	}
+
+	h.Git("checkout", "--quiet", ours)
+	h.wave(giteatest.Member, "prove", a).Want(t, 0)
+	h.restart()
+	h.pass()
+	h.holds(h.report(a, true), "1 not run, 1 passed")
+	h.ask(giteatest.Maintainer, a, "/attest 2")
+	h.holds(h.report(a, false), "landed, verified", "attested by `maintainer`")
+	h.Git("fetch", "--quiet", "origin", "landfall/ledger")
+	h.holds(h.report(a, false), h.Git("show", fmt.Sprintf("FETCH_HEAD:reports/ADMIT-wave-%d.md", a)))
+
+	waiting := h.need("src/c/", fmt.Sprint("### After\n#", log))
+	h.wave(giteatest.Maintainer, "dispatch", waiting).Want(t, 0)
+	for range 2 {
+		h.wave(giteatest.Bot, "report", 0, "--since", "7d", "--post", fmt.Sprint(log)).Want(t, 0, "2 landed (1 unverified), 1 queued", fmt.Sprintf("waits for #%d to close", log))
+	}
+	if n := strings.Count(h.said(log), "### Landed"); n != 1 {
+		t.Errorf("%d digests were posted", n)
+	}
+	h.wave(giteatest.Reader, "report", 0, "--since", "2999-01-01").Want(t, 0, ": 1 queued.")
+	h.settled()
+}
+
+func TestAWrongCallOfReport(t *testing.T) {
+	t.Parallel()
+	for args, says := range map[string]string{
+		"": "--since 24h", "1 --since 1h": "--post", "--post 1": "give --since", "--since yesterday": "24h, 7d", "--since -1h": "24h, 7d", "one": "not an issue",
+	} {
+		clitest.Run(t, t.TempDir(), nil, append([]string{"wave", "report"}, strings.Fields(args)...)...).Want(t, 2, says)
+	}
+}

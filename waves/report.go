@@ -1,0 +1,12 @@
+package waves
+
+import "landfall/waves/internal/report"
+
+type (
+	// Report says what one wave did, from the forge's facts. Engine.Report and Engine.RefreshReport make it.
+	Report = report.Report
+	// Digest sums up all open waves, and those that finished in a Period.
+	Digest = report.Digest
+	// Period is how far a Digest looks back.
+	Period = report.Period
+)
