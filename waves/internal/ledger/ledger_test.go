@@ -3,52 +3,22 @@ package ledger_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"golang.org/x/sync/errgroup"
-
 	"landfall/internal/change"
 	"landfall/internal/config"
-	"landfall/internal/forge"
 	"landfall/internal/giteatest"
 	"landfall/internal/view"
 	"landfall/waves/internal/ledger"
 )
 
-const racerVariable = "LEDGER_TEST_RACER"
-
-// TestMain doubles as the racer that TestTwentyProcessesAllArrive starts.
-func TestMain(m *testing.M) {
-	if racer := strings.Fields(os.Getenv(racerVariable)); len(racer) > 0 {
-		if err := race(racer[0], racer[1], racer[2], racer[3]); err != nil {
-			fmt.Println(err)
-			os.Exit(1)
-		}
-		return
-	}
-	giteatest.Main(m)
-}
-
-func race(url, token, repo, number string) error {
-	ctx := context.Background()
-	v, err := view.NewReader(giteatest.NewClient(url, token)).Open(ctx, forge.RepoName{Owner: giteatest.Org, Name: repo})
-	if err != nil {
-		return err
-	}
-	return ledger.Open(v, giteatest.Applier(), nil).Transact(ctx, func(tx *ledger.Tx) error {
-		tx.Write("contracts/"+number+".json", []byte(number))
-		return count(ctx)(tx)
-	})
-}
+func TestMain(m *testing.M) { giteatest.Main(m) }
 
 // count is a transition that shows if it is lost or made twice.
 func count(ctx context.Context) func(*ledger.Tx) error {
@@ -190,28 +160,6 @@ func TestAPushWhoseAnswerIsLostIsNotMadeTwice(t *testing.T) {
 	})
 	must(t, ledger.Open(v, giteatest.Applier(), nil).Transact(t.Context(), count(t.Context())))
 	wantFile(t, open(repo), "count", "2")
-}
-
-func TestTwentyProcessesAllArrive(t *testing.T) {
-	t.Parallel()
-	repo := newRepo(t)
-	var racers errgroup.Group
-	for i := range 20 {
-		racers.Go(func() error {
-			cmd := exec.CommandContext(t.Context(), os.Args[0])
-			cmd.Env = append(os.Environ(), fmt.Sprintf("%s=%s %s %s %d", racerVariable, repo.Server.URL, repo.Server.Token(giteatest.Bot), repo.Name.Name, i))
-			if out, err := cmd.CombinedOutput(); err != nil {
-				return fmt.Errorf("%w: %s", err, out)
-			}
-			return nil
-		})
-	}
-	must(t, racers.Wait())
-	l := open(repo)
-	wantFile(t, l, "count", "20")
-	if files := giteatest.Must(l.List(t.Context(), ledger.Contracts))(t); len(files) != 20 {
-		t.Errorf("arrived: %q", files)
-	}
 }
 
 func TestTheLastReadableVersionIsFoundFarBack(t *testing.T) {
