@@ -188,10 +188,10 @@ func TestThePrePushHookChecksEachPushedRange(t *testing.T) {
 		return cmd.Run()
 	}
 	first, second := c.Commit("One"), c.Commit("Two")
-	if push("0", first+":refs/heads/wave/3") != nil || push("1", second+":refs/heads/wave/3") == nil || push("1", ":wave/3") != nil {
+	if push("0", first+":refs/heads/wave/3") != nil || push("1", second+":refs/heads/wave/3") == nil || push("1", ":wave/3") != nil || push("0", first+":master") != nil {
 		t.Error("the check's verdict did not decide the push")
 	}
-	want := fmt.Sprintf("wave check --branch wave/3 %s..%s\nwave check --branch wave/3 %[2]s..%s\n", base, first, second)
+	want := fmt.Sprintf("wave check --branch wave/3 %s..%s\nwave check --branch wave/3 %[1]s..%[3]s\nwave check --branch master %[1]s..%[2]s\n", base, first, second)
 	if got := string(giteatest.Must(os.ReadFile(calls))(t)); got != want {
 		t.Errorf("ran:\n%swant:\n%s", got, want)
 	}

@@ -161,6 +161,7 @@ func TestCatchUpAloneServesAnOwnerThroughAnOutage(t *testing.T) {
 	t.Parallel()
 	r := newProject(t, 1)
 	r.Server.API(t, giteatest.Maintainer, http.MethodPost, "/orgs", giteatest.JSON{"username": "polled"}, nil)
+	r.Write(".landfall.yml", "failures: {watch: true}\ntags: {auto: true, namespaces: {main: {prefix: v, version_file: VERSION}}}\n", "VERSION", "1.0.0\n")
 	proxy := r.Server.NewProxy(t)
 	proxy.SetFaults(func(*http.Request) giteatest.Fault { return giteatest.Refuse })
 	p := start(t, r.env(proxy.URL), "--repo", "Polled/*", "--catch-up=300ms")
@@ -176,6 +177,10 @@ func TestCatchUpAloneServesAnOwnerThroughAnOutage(t *testing.T) {
 	proxy.SetFaults(nil)
 	r.awaitCursor()
 	r.wantClosedOnce(1)
+
+	wave := r.NewIssue(giteatest.Maintainer, "A wave", "### Objective\nWork.\n### Scope\nVERSION\n### Verification\n- It works\n")
+	r.Say(giteatest.Maintainer, wave, "/admit")
+	giteatest.Await(t, "the wave is admitted", func() bool { return r.Issue(wave).HasLabel("wave/approved") })
 
 	var requests []string
 	for range 4 { // the first passes after a change may still read what it left

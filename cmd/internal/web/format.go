@@ -3,12 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
-	"strings"
 	"time"
-
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
 
 	"landfall/internal/buildinfo"
 	"landfall/internal/forge"
@@ -18,14 +13,10 @@ import (
 const dash = "–"
 
 func (s *site) funcs() template.FuncMap {
-	// It knows paragraphs and code, and so can make no link, image or markup of a user's.
-	prose := goldmark.New(goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(util.Prioritized(parser.NewFencedCodeBlockParser(), 1), util.Prioritized(parser.NewParagraphParser(), 2)),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
-	)))
 	return template.FuncMap{
 		"about":   about,
 		"short":   forge.Short,
+		"state":   routeState,
 		"curve":   curve,
 		"span":    span,
 		"version": buildinfo.Version,
@@ -37,11 +28,6 @@ func (s *site) funcs() template.FuncMap {
 				return dash
 			}
 			return span(time.Duration(*seconds * float64(time.Second)))
-		},
-		"prose": func(markdown string) (template.HTML, error) {
-			var html strings.Builder
-			err := prose.Convert([]byte(markdown), &html)
-			return template.HTML(html.String()), err
 		},
 	}
 }

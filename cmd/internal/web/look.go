@@ -8,6 +8,7 @@ import (
 	"landfall/internal/forge"
 	"landfall/internal/view"
 	"landfall/tags"
+	"landfall/waves"
 )
 
 const (
@@ -80,13 +81,14 @@ type looker struct {
 	running context.Context
 	opts    Options
 	reader  *view.Reader
+	engine  *waves.Engine
 
 	mu    sync.Mutex
 	repos map[string]*questions
 }
 
 type questions struct {
-	waves question[board]
+	waves question[waves.Board]
 	tags  question[audit]
 }
 
@@ -98,12 +100,15 @@ type audit struct {
 
 // picture is what the forge says of one repository.
 type picture struct {
-	Waves reading[board]
+	Waves reading[waves.Board]
 	Tags  reading[audit]
 }
 
 func newLooker(running context.Context, opts Options) *looker {
-	return &looker{running: running, opts: opts, reader: view.NewReader(opts.Client), repos: map[string]*questions{}}
+	return &looker{
+		running: running, opts: opts, reader: view.NewReader(opts.Client), repos: map[string]*questions{},
+		engine: waves.New(waves.Options{Logger: opts.Logger, Now: opts.Now, SnapshotURL: opts.SnapshotURL}),
+	}
 }
 
 func (l *looker) look(ctx context.Context, repo forge.RepoName) picture {
@@ -123,7 +128,7 @@ func (l *looker) questionsOn(repo forge.RepoName) *questions {
 	defer l.mu.Unlock()
 	if l.repos[repo.Key()] == nil {
 		q, keeper := &questions{}, new(tags.Keeper)
-		q.waves.ask = boardReader(l.opts)
+		q.waves.ask = l.engine.Board
 		q.tags.ask = func(ctx context.Context, v *view.View) (audit, error) {
 			findings, err := keeper.Findings(ctx, v)
 			return audit{Findings: findings, Configured: len(v.Config.Tags.Namespaces) > 0}, err

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"landfall/cmd/internal/inbox"
 	"landfall/internal/forge"
+	"landfall/waves"
 )
 
 type repoPage struct {
@@ -20,60 +22,69 @@ type repoPage struct {
 }
 
 type phase struct {
-	Name  string
-	Count int
-	Waves []wave
-	// Earlier counts the finished waves that are not listed.
-	Earlier int
+	Name  waves.Phase
+	Waves []waves.Row
+	// Earlier holds the finished waves that are folded away.
+	Earlier []waves.Row
 }
 
 type lock struct {
-	Holder  wave
-	Waiters []wave
+	Holder  waves.Row
+	Waiters []waves.Row
 }
 
 func newRepoPage(repo inbox.Repo, links forge.Links, seen picture, now time.Time) *repoPage {
 	b := seen.Waves.Value
-	p := &repoPage{Repo: repo, picture: seen, Links: links, Phases: phases(b.Waves)}
+	p := &repoPage{Repo: repo, picture: seen, Links: links, Phases: phases(b)}
 	for _, holder := range b.Waves {
 		if len(holder.Locks) > 0 {
-			waiters := slices.DeleteFunc(slices.Clone(b.Waves), func(w wave) bool { return !slices.Contains(w.Behind, holder.Issue) })
-			p.Locks = append(p.Locks, lock{Holder: holder, Waiters: waiters})
+			p.Locks = append(p.Locks, lock{Holder: holder, Waiters: only(b.Waves, func(w waves.Row) bool {
+				return w.Wait != nil && w.Wait.Kind == "locks" && slices.Contains(w.Wait.Issues, holder.Issue)
+			})})
 		}
 	}
 	var routes []string
 	for _, r := range b.Routes {
 		routes = append(routes, r.Name)
 	}
-	p.Timeline = newTimeline(b.Stints, routes, now)
+	var stints []stint
+	for _, w := range slices.Concat(b.Waves, b.Finished) {
+		for _, a := range w.Attempts {
+			if a.Task != "prove" { // which takes no lane
+				stints = append(stints, stint{
+					Issue: w.Issue, Title: w.Title, Route: cmp.Or(a.Builder(), "no route"), Started: a.Started, Ended: a.Ended, Outcome: string(a.Outcome),
+				})
+			}
+		}
+	}
+	p.Timeline = newTimeline(stints, routes, now)
 	return p
 }
 
+func only(rows []waves.Row, keep func(waves.Row) bool) []waves.Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(w waves.Row) bool { return !keep(w) })
+}
+
 // phases puts what needs a person first, and the rest in the order in which a wave goes through them.
-func phases(waves []wave) []phase {
-	const finishedListed = 5
-	names := []string{"damaged", "blocked", "draft", "approved", "queued", "building", "review", "landed", "cancelled"}
-	for _, w := range waves {
-		if !slices.Contains(names, w.Phase) { // a newer Landfall's
-			names = append(names, w.Phase)
-		}
+func phases(b waves.Board) []phase {
+	const finishedListed = 4
+	names := slices.Concat([]waves.Phase{"", "blocked"}, waves.Phases())
+	for _, w := range b.Waves {
+		names = append(names, w.Phase) // a newer Landfall may have more
 	}
 	var all []phase
-	for _, name := range names {
-		p := phase{Name: name, Waves: slices.DeleteFunc(slices.Clone(waves), func(w wave) bool { return w.Phase != name })}
-		if p.Count = len(p.Waves); name == "landed" || name == "cancelled" {
-			slices.SortStableFunc(p.Waves, func(a, b wave) int { return b.Since.Compare(a.Since) })
-			p.Waves, p.Earlier = p.Waves[:min(p.Count, finishedListed)], max(p.Count-finishedListed, 0)
-		}
-		if p.Count > 0 {
-			all = append(all, p)
+	for i, name := range names {
+		has := func(w waves.Row) bool { return w.Phase == name }
+		open, finished := only(b.Waves, has), only(b.Finished, has)
+		if cut := min(len(finished), finishedListed); len(open)+cut > 0 && !slices.Contains(names[:i], name) {
+			all = append(all, phase{Name: cmp.Or(name, "damaged"), Waves: append(open, finished[:cut]...), Earlier: finished[cut:]})
 		}
 	}
 	return all
 }
 
-// State is one word on whether the route takes a wave now.
-func (r route) State() string {
+// routeState is one word on whether a route takes a wave now.
+func routeState(r waves.RouteRow) string {
 	switch {
 	case r.Off:
 		return "off"
@@ -98,7 +109,7 @@ type column struct {
 }
 
 // curve is nil until something has been measured.
-func curve(points []point) *chart {
+func curve(points []waves.Point) *chart {
 	const step, floor, tallest = 36, 39, 26
 	if len(points) == 0 {
 		return nil

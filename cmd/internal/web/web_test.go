@@ -16,12 +16,14 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"landfall/cmd/internal/cli/clitest"
 	"landfall/cmd/internal/inbox"
 	"landfall/internal/change"
 	"landfall/internal/forge"
 	"landfall/internal/giteatest"
 	"landfall/internal/view"
 	"landfall/tags"
+	"landfall/waves"
 )
 
 func TestMain(m *testing.M) { giteatest.Main(m) }
@@ -60,23 +62,29 @@ func serve(t *testing.T, h history, client forge.Client, now func() time.Time) (
 }
 
 // night is a board with every state on it, which would take hours to reach on a forge.
-func night(title string) board {
-	return board{
-		Waves: []wave{
-			{Issue: 38, Title: "Cache the model list", Phase: "landed", Builder: "cloud", Since: ago(250)},
-			{Issue: 39, Title: "Retry a refused upload", Phase: "landed", Builder: "local", Since: ago(170)},
-			{Issue: 41, Title: "Resize the log pane", Phase: "review", Builder: "cloud", Since: ago(35), Locks: []string{"tui/"}},
-			{Issue: 42, Title: title, Phase: "building", Builder: "cloud", Since: ago(95), Locks: []string{"src/proxy/", "docs/proxy.md"}},
-			{Issue: 44, Title: "Time out a silent upstream", Phase: "queued", Since: ago(60), Behind: []int{42}, Why: "Waits for the locks of wave #42 on `src/proxy/`."},
+func night(title string) waves.Board {
+	attempt := func(route string, from, to int) waves.Attempt {
+		return waves.Attempt{Route: route, Started: ago(from), Ended: ago(to), Outcome: "finished"}
+	}
+	failed, noCapacity := attempt("cloud", 330, 215), attempt("local", 170, 100)
+	failed.Outcome, noCapacity.Outcome = "failed", "capacity"
+	return waves.Board{
+		Waves: []waves.Row{
+			{Issue: 41, Title: "Resize the log pane", Phase: "review", Route: "cloud", Since: ago(35), Locks: []string{"tui/"},
+				WaitingFor: "a maintainer to merge it", Attempts: []waves.Attempt{failed, attempt("cloud", 205, 35)}},
+			{Issue: 42, Title: title, Phase: "building", Route: "cloud", Since: ago(95), Locks: []string{"src/proxy/", "docs/proxy.md"},
+				Attempts: []waves.Attempt{noCapacity, {Route: "cloud", Started: ago(95)}}},
+			{Issue: 44, Title: "Time out a silent upstream", Phase: "queued", Since: ago(60),
+				Wait: &waves.Wait{Kind: "locks", Issues: []int{42}}, WaitingFor: "the locks of wave #42 on src/proxy/"},
 		},
-		Routes: []route{
-			{Name: "cloud", Pool: "vendor-a", Tier: 1, Load: 1, Cap: 3, Lanes: 4, Curve: []point{{1, 41}, {2, 74}, {3, 92.5}}},
+		Finished: []waves.Row{
+			{Issue: 39, Title: "Retry a refused upload", Phase: "landed", Route: "local", Since: ago(170), Attempts: []waves.Attempt{attempt("local", 340, 180)}},
+			{Issue: 38, Title: "Cache the model list", Phase: "landed", Route: "cloud", Since: ago(250), Attempts: []waves.Attempt{attempt("cloud", 360, 260)}},
+		},
+		Routes: []waves.RouteRow{
+			{Name: "cloud", Pool: "vendor-a", Tier: 1, Load: 1, Cap: 3, Lanes: 4, Learn: true,
+				Curve: []waves.Point{{Lanes: 1, Throughput: 41}, {Lanes: 2, Throughput: 74}, {Lanes: 3, Throughput: 92.5}}},
 			{Name: "local", Pool: "local", Tier: 2, Cap: 1, Lanes: 1, Resting: true, Until: ago(-130)},
-		},
-		Stints: []stint{
-			{38, "Cache the model list", "cloud", ago(360), ago(260), "finished"}, {41, "Resize the log pane", "cloud", ago(330), ago(215), "failed"},
-			{39, "Retry a refused upload", "local", ago(340), ago(180), "finished"}, {41, "Resize the log pane", "cloud", ago(205), ago(35), "finished"},
-			{42, title, "local", ago(170), ago(100), "capacity"}, {42, title, "cloud", ago(95), time.Time{}, ""},
 		},
 	}
 }
@@ -97,7 +105,7 @@ func serveNight(t *testing.T, name, title string) string {
 		deliveries: []inbox.Delivery{{ID: "b", Repo: push.Repo, Name: "issues", Status: "waiting", Received: ago(0), Event: forge.Event{Number: 44, Action: title}}, push},
 	}, r.Server.Client(giteatest.Bot), morning)
 	q := s.looker.questionsOn(r.Name)
-	q.waves.ask = func(context.Context, *view.View) (board, error) { return night(title), nil }
+	q.waves.ask = func(context.Context, *view.View) (waves.Board, error) { return night(title), nil }
 	q.tags.ask = func(context.Context, *view.View) (audit, error) {
 		return audit{Findings: []tags.Finding{{Kind: "missing", Tag: "tui-v1.4.0", SHA: push.Event.SHA, Message: "Version 1.4.0 has no tag."}}}, nil
 	}
@@ -130,7 +138,7 @@ func TestPagesInABrowser(t *testing.T) {
 		t.Errorf("the keyboard's focus: %s", got)
 	}
 	b.run(chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(chromedp.CSS("#tags table")), chromedp.WaitVisible(chromedp.CSS("#routes")))
-	b.wantText("#waves", "queued 1 #44", "Waits for the locks of wave #42 on src/proxy/.", "landed 2 #39")
+	b.wantText("#waves", "queued #44", "Waits for the locks of wave #42 on src/proxy/.", "landed #39")
 	b.wantText("#locks", "#41 Resize the log pane tui/ nobody", "docs/proxy.md #44")
 	b.wantText("#routes", "ready 1 of 3", "92.5", "resting 0 of 1 in 2 h 10 min –")
 	b.wantText("#tags", "tui-v1.4.0 missing")
@@ -157,6 +165,38 @@ func TestPagesInABrowser(t *testing.T) {
 			}
 		}
 		b.photograph(fmt.Sprint("phone-", i))
+	}
+}
+
+func TestARealLedgerWithMarkupInATitle(t *testing.T) {
+	t.Parallel()
+	r := giteatest.Shared(t).NewRepo(t)
+	r.Commit("Begin", "src/a.txt", "a", "VERSION", "1.2.0\n", ".landfall.yml",
+		"tags: {namespaces: {main: {prefix: v, version_file: VERSION}}}\nwaves: {routes: [{name: team, assignee: member, lanes: 2}]}\n")
+	r.Push()
+	for _, title := range []string{markup, "Second", "Dropped"} {
+		issue := r.NewIssue(giteatest.Maintainer, title, "### Objective\nWork.\n### Scope\nsrc/\n### Verification\n- It works\n")
+		clitest.Run(t, r.Dir, r.Env(giteatest.Maintainer), "wave", "dispatch", fmt.Sprint(issue)).Want(t, 0)
+	}
+	clitest.Run(t, r.Dir, r.Env(giteatest.Maintainer), "wave", "cancel", "3").Want(t, 0)
+	proxy := r.Server.NewProxy(t)
+	_, address := serve(t, history{repos: []inbox.Repo{{Name: r.Name.String(), Status: "new"}}}, giteatest.NewClient(proxy.URL, r.Server.Token(giteatest.Bot)), time.Now)
+
+	b := newBrowser(t)
+	b.open(address+"repos/"+r.Name.String(), 1000, "light")
+	b.wantText("#waves", "queued #2 Second", "Waits for the locks of wave #1 on src/", "building #1 "+markup, "cancelled #3")
+	b.wantText("#timeline", "team", "#1 building")
+	b.wantText("#locks", markup+" src/ #2 Second")
+	b.wantText("#routes", "ready 1 of 2 – –")
+	b.wantText("#tags", "v1.2.0 missing")
+	b.photograph("real")
+	if got := b.ask("document.querySelectorAll('script, main img').length"); got != "0" {
+		t.Errorf("the title made %s elements", got)
+	}
+	for _, request := range proxy.Take() {
+		if !strings.HasPrefix(request, "GET ") && !strings.HasSuffix(request, "/git-upload-pack") {
+			t.Errorf("the page made the request %s", request)
+		}
 	}
 }
 
