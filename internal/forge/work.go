@@ -93,7 +93,8 @@ type Run struct {
 	// Conclusion is empty until the run has completed.
 	Conclusion Conclusion
 	// URL is the run's page.
-	URL              string
+	URL string
+	// Started is zero while the run is queued.
 	Started, Updated time.Time
 }
 

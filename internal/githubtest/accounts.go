@@ -234,6 +234,15 @@ func (s *Server) accountRoutes() {
 	}
 	s.route("GET /meta", "", func(*call) reply { return ok(object{"installed_version": "3.19.0"}) })
 	s.route("GET /user", "", person(func(c *call) reply { return ok(c.who.json()) }))
+	// The one query that is served. An installation's token may make it (reported).
+	s.mux.HandleFunc("POST /api/graphql", func(w http.ResponseWriter, r *http.Request) {
+		c := &call{Request: r, header: w.Header()}
+		answer, admitted := s.admit(c, "")
+		if admitted && strings.Contains(decode[struct{ Query string }](c).Query, "viewer") {
+			answer = ok(object{"data": object{"viewer": object{"login": c.who.login}}})
+		}
+		s.write(w, c, answer)
+	})
 	s.route("GET /user/repos", "", person(func(c *call) reply { return ok(repos(c)) }))
 	s.route("GET /installation/repositories", "", func(c *call) reply { return ok(object{"repositories": repos(c)}) })
 	s.route("GET /user/{id}", "", find(func(c *call, a *account) bool { return a.id == c.number("id") }))

@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type Run struct {
 	Inputs                       map[string]string
 
 	repo             *Repo
+	status           string
 	conclusion       string
 	created, updated time.Time
 }
@@ -26,14 +28,14 @@ func (r *Run) json() object {
 	repo := object{"id": r.repo.id}
 	return object{
 		"id": r.ID, "run_number": r.Number, "path": ".github/workflows/" + r.Workflow, "head_branch": r.Branch, "head_sha": r.SHA, "event": r.Event,
-		"status": map[bool]string{true: "in_progress", false: "completed"}[r.conclusion == ""], "conclusion": orNull(r.conclusion),
+		"status": r.status, "conclusion": orNull(r.conclusion),
 		"display_title": r.Workflow, "created_at": r.created, "updated_at": r.updated, "repository": repo, "head_repository": repo,
 	}
 }
 
 // addRun numbers each workflow's runs on their own (docs: Variables reference, GITHUB_RUN_NUMBER).
 func (r *Repo) addRun(workflow, branch, event string, inputs map[string]string) *Run {
-	run := &Run{ID: r.Server.id(), Number: 1, Workflow: workflow, Branch: branch, SHA: r.tip(branch), Event: event, Inputs: inputs, repo: r, created: now(), updated: now()}
+	run := &Run{ID: r.Server.id(), Number: 1, Workflow: workflow, Branch: branch, SHA: r.tip(branch), Event: event, Inputs: inputs, repo: r, status: "queued", created: now(), updated: now()}
 	for _, other := range r.runs {
 		if other.Workflow == workflow {
 			run.Number++
@@ -43,7 +45,7 @@ func (r *Repo) addRun(workflow, branch, event string, inputs map[string]string) 
 	return run
 }
 
-// StartRun starts a workflow as a push to a branch would.
+// StartRun queues a workflow as a push to a branch would.
 func (r *Repo) StartRun(workflow, branch string) (run *Run) {
 	r.Server.locked(func() { run = r.addRun(workflow, branch, "push", nil) })
 	return run
@@ -55,10 +57,24 @@ func (r *Repo) Runs() (runs []*Run) {
 	return runs
 }
 
+// Begin has a runner take the run, and returns its job's environment.
+func (r *Run) Begin() []string {
+	r.repo.Server.locked(func() { r.status = "in_progress" })
+	return append(r.repo.JobEnv(), fmt.Sprint("GITHUB_RUN_ID=", r.ID), fmt.Sprint("GITHUB_RUN_NUMBER=", r.Number))
+}
+
+// JobEnv is what a job knows of its forge (docs: Variables reference), with its token.
+func (r *Repo) JobEnv() []string {
+	return []string{
+		"GITHUB_ACTIONS=true", "GITHUB_SERVER_URL=" + r.Server.URL, "GITHUB_API_URL=" + r.Server.api(""),
+		"GITHUB_REPOSITORY=" + r.Name.String(), "GITHUB_TOKEN=" + Token(Job),
+	}
+}
+
 // End ends the run with one of GitHub's conclusions, such as "success" or "timed_out".
 func (r *Run) End(conclusion string) {
 	r.repo.Server.locked(func() {
-		r.conclusion, r.updated = conclusion, now()
+		r.status, r.conclusion, r.updated = "completed", conclusion, now()
 		r.repo.deliver("workflow_run", r.repo.Server.accounts[Token(Job)], object{"action": "completed", "workflow_run": r.json()})
 	})
 }

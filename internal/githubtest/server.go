@@ -124,7 +124,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, r.Method+" "+r.URL.Path)
-	if !strings.HasPrefix(r.URL.Path, "/api/v3/") {
+	if !strings.HasPrefix(r.URL.Path, "/api/") {
 		s.serveGit(w, r, body)
 		return
 	}

@@ -4,6 +4,7 @@ package github
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -70,7 +71,7 @@ func (c *Client) sessionFor(owner string) *session {
 	return c.installation(owner).session
 }
 
-// Me implements forge.Client. A job's token may not ask.
+// Me implements forge.Client.
 func (c *Client) Me(ctx context.Context) (forge.User, error) {
 	if c.app != nil {
 		self, _, err := c.own.sdk().Apps.Get(ctx, "")
@@ -80,7 +81,24 @@ func (c *Client) Me(ctx context.Context) (forge.User, error) {
 		return forge.User{Login: self.GetSlug() + botSuffix, App: true}, nil
 	}
 	me, _, err := c.own.sdk().Users.Get(ctx, "")
+	if said(err, http.StatusForbidden, "by integration") {
+		if login, viewerErr := c.viewer(ctx); login != "" {
+			me, err = &sdk.User{Login: new(strings.TrimSuffix(login, botSuffix) + botSuffix)}, nil
+		} else if forge.Passing(viewerErr) {
+			err = viewerErr
+		}
+	}
 	return user(me), forge.Wrap(err, "read the token's user")
+}
+
+// viewer asks GraphQL, which unlike /user names the app behind a job's or an installation's token.
+func (c *Client) viewer(ctx context.Context) (string, error) {
+	var reply struct {
+		Data struct{ Viewer struct{ Login string } }
+	}
+	// It is /graphql on GitHub's own hosts, and /api/graphql on an Enterprise server.
+	err := c.own.post(transport.Repeatable(ctx), "../graphql", map[string]string{"query": "{viewer{login}}"}, &reply)
+	return reply.Data.Viewer.Login, err
 }
 
 // Repos implements forge.Client. It lists those in which the token has been given a role.

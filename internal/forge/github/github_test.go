@@ -148,8 +148,9 @@ func TestOnlyAJobAndAnAppThatMayPushAreMarked(t *testing.T) {
 			t.Errorf("%+v and %+v, want %+v", c.Author, timeline[i].Actor, want[i])
 		}
 	}
-	_, err := r.Server.Client(githubtest.Job).Me(ctx)
-	is(t, err, forge.ErrForbidden)
+	if me := must(r.Server.Client(githubtest.Job).Me(ctx))(t); me != want[1] {
+		t.Errorf("a job takes itself for %+v", me)
+	}
 	if !must(job.Info(ctx))(t).CanPush || must(r.As(githubtest.Parrot).Info(ctx))(t).CanPush || len(must(r.Server.Client(githubtest.Job).Repos(ctx, giteatest.Org))(t)) != 1 {
 		t.Error("a job may push and sees its repository, and the other app may not push")
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 
 	sdk "github.com/google/go-github/v60/github"
 
@@ -65,7 +66,10 @@ func (r *repo) run(in *run) forge.Run {
 	if in.GetHeadRepository().GetID() != in.GetRepository().GetID() { // a fork's branch may have the name of one of ours
 		out.Branch = in.GetHeadRepository().GetOwner().GetLogin() + ":" + out.Branch
 	}
-	if in.GetStatus() != "completed" {
+	if status := in.GetStatus(); status != "completed" {
+		if status != "in_progress" {
+			out.Started = time.Time{}
+		}
 		return out
 	}
 	switch in.GetConclusion() {
