@@ -78,6 +78,8 @@ func (s *session) watch(ctx context.Context, e store.Entry) (again bool, err err
 			return true, s.fail(ctx, e, heard, fmt.Sprintf("run %d ended without `landfall wave finish`", run.Number))
 		}
 		return false, nil
+	case heard.Claim == nil && run.Number > 0 && run.Started.IsZero() && run.Conclusion == "":
+		return false, nil // GitHub lists a queued run, and would keep it beside a second one
 	case a.Workflow != "" && heard.Claim == nil && (run.Started.IsZero() || run.Conclusion != ""):
 		// No runner has come. That is nobody's failure, so the same attempt is sent again.
 		if !s.passed(e.Issue, a.Resend) {
