@@ -36,6 +36,8 @@ type sweeper struct {
 	since    time.Time
 	// finished holds when the comments that need nothing more were written.
 	finished map[int64]time.Time
+	// compared holds the comments of the last listing, among which no twin is left.
+	compared map[int64]bool
 }
 
 func commandRules(opts Options) []rule {
@@ -86,7 +88,7 @@ func (s *sweeper) run(ctx context.Context, p *pass) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.answerAll(ctx, p, requests), convergence.DropTwins(ctx, p.View, p.apply, comments)); err != nil {
+	if err := errors.Join(s.answerAll(ctx, p, requests), s.dropTwins(ctx, p, comments)); err != nil {
 		return err
 	}
 	s.since = began.Add(-overlap)
@@ -95,6 +97,21 @@ func (s *sweeper) run(ctx context.Context, p *pass) error {
 		return nil
 	}
 	return save(ctx, p, s.since)
+}
+
+// dropTwins looks only when a comment is new. Listings overlap, and looking costs an idle pass a request.
+func (s *sweeper) dropTwins(ctx context.Context, p *pass, comments []forge.Comment) error {
+	if !slices.ContainsFunc(comments, func(c forge.Comment) bool { return !s.compared[c.ID] }) {
+		return nil
+	}
+	if err := convergence.DropTwins(ctx, p.View, p.apply, comments); err != nil {
+		return err
+	}
+	s.compared = map[int64]bool{}
+	for _, c := range comments {
+		s.compared[c.ID] = true
+	}
+	return nil
 }
 
 // adopt remembers the adoption, for a repository in which it cannot be recorded.
