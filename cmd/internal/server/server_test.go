@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"landfall/cmd/internal/inbox"
 	"landfall/internal/forge"
@@ -182,12 +183,15 @@ func TestCatchUpAloneServesAnOwnerThroughAnOutage(t *testing.T) {
 	r.Say(giteatest.Maintainer, wave, "/admit")
 	giteatest.Await(t, "the wave is admitted", func() bool { return r.Issue(wave).HasLabel("wave/approved") })
 
+	// Gitea's listings go by whole seconds and are read with an overlap, so a change is news for a moment.
+	giteatest.Await(t, "the admission is old news", func() bool {
+		caughtUp := p.state().Repos[0].CaughtUp
+		return caughtUp != nil && caughtUp.Sub(r.Issue(wave).Updated) > 3*time.Second
+	})
+	since := p.metric(`landfall_passes_total{result="done"}`)
+	giteatest.Await(t, "two more passes are done", func() bool { return p.metric(`landfall_passes_total{result="done"}`) >= since+2 })
+	proxy.Take()
 	var requests []string
-	for range 4 { // the first passes after a change may still read what it left
-		since := p.metric(`landfall_passes_total{result="done"}`)
-		giteatest.Await(t, "a pass is done", func() bool { return p.metric(`landfall_passes_total{result="done"}`) > since })
-		requests = proxy.Take()
-	}
 	giteatest.Await(t, "three passes have begun", func() bool {
 		requests = append(requests, proxy.Take()...)
 		return strings.Count(fmt.Sprint(requests), "/info/refs") >= 3
