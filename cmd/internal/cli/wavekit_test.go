@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,6 +25,8 @@ type harbour struct {
 	bot   *bot.Bot
 	proxy *giteatest.Proxy
 	ahead time.Duration
+	// stopped, if set, is where the clock stands.
+	stopped time.Time
 }
 
 const (
@@ -45,7 +48,7 @@ func newHarbour(t *testing.T, config string, files ...string) *harbour {
 }
 
 func (h *harbour) restart() {
-	h.bot = bot.New(giteatest.NewClient(h.proxy.URL, h.Server.Token(giteatest.Bot)), bot.Options{Now: func() time.Time { return time.Now().Add(h.ahead) }})
+	h.bot = bot.New(giteatest.NewClient(h.proxy.URL, h.Server.Token(giteatest.Bot)), bot.Options{Now: func() time.Time { return cmp.Or(h.stopped, time.Now().Add(h.ahead)) }})
 }
 
 // pass is one catch-up of the bot.

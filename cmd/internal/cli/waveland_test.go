@@ -1,0 +1,154 @@
+package cli_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"landfall/internal/forge"
+	"landfall/internal/giteatest"
+)
+
+func TestAClaimedWaveIsPushedStraightToMasterAndLands(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof)
+	first, second, rider := h.need("src/a/"), h.need("src/a/a.txt"), h.need("src/b/")
+	h.wave(giteatest.Member, "claim", first, "--agent", "laptop", "--contract", h.t.TempDir()+"/contract.json").Want(t, 0, "Claimed", "src/a/")
+	h.wave(giteatest.Member, "claim", first, "--agent", "other").Want(t, 1, "the agent `laptop`")
+	h.wave(giteatest.Member, "claim", second, "--agent", "desk").Want(t, 1, "the locks of wave #1 on `src/a/`")
+	h.wave(giteatest.Member, "admit", rider).Want(t, 0)
+
+	own := []string{h.Commit("Begin\n\nWave: 1", "src/a/a.txt", "one")}
+	rode := h.Commit("Ride along, as #1 does\n\nWave: 3", "src/b/b.txt", "two")
+	own = append(own, h.Commit("End, fixes #1", "src/a/a.txt", "three"))
+	h.wave(giteatest.Member, "prove", first).Want(t, 1, "Push it first")
+	h.Push()
+	h.restart()
+	h.pass()
+	c := h.want(first, "landed")
+	if !slices.Equal(c.Ext.Wave.Commits, own) || c.Ext.Wave.Landing.Commit != own[1] || !h.Issue(first).HasLabel("wave/unverified") {
+		t.Errorf("it landed as %+v, with %q", c.Ext.Wave, h.Issue(first).Labels)
+	}
+	h.wave(giteatest.Member, "claim", second, "--agent", "desk").Want(t, 0)
+
+	// Proofs and notes that come late still reach the report, with no event.
+	h.wave(giteatest.Member, "prove", first).Want(t, 0, "passed")
+	h.Write("notes.md", "Used "+h.Server.Token(giteatest.Member)+" to do it.")
+	h.wave(giteatest.Member, "finish", first, "--notes", "notes.md").Want(t, 0)
+	h.Git("clean", "--force", "--quiet")
+	h.restart()
+	h.pass()
+	if h.holds(h.said(first), "Used [redacted] to do it."); h.Issue(first).HasLabel("wave/unverified") {
+		t.Error("it is still unverified")
+	}
+
+	h.holds(h.ask(giteatest.Member, rider, "/done"), "has landed")
+	if c = h.want(rider, "landed"); !slices.Equal(c.Ext.Wave.Commits, []string{rode}) || h.Issue(rider).Open {
+		t.Errorf("the rider landed as %+v", c.Ext.Wave)
+	}
+	h.SetOpen(rider, true)
+	h.Git("revert", "--no-edit", own[1])
+	h.Push()
+	h.settled()
+	if c = h.want(first, "approved"); c.Ext.Wave.Generation != 2 || !h.Issue(first).Open || !h.Issue(rider).Open {
+		t.Errorf("after the revert: %+v", c.Ext.Wave)
+	}
+}
+
+func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
+	t.Parallel()
+	for style, want := range map[string][]string{
+		"merge": {"One", "Two"}, "rebase": {"One", "Two"}, "rebase-merge": {"One", "Two"}, "squash": {"Wave 1"}, "git merge": {"One", "Two"}, "git rebase": {"One", "Two"},
+	} {
+		t.Run(style, func(t *testing.T) {
+			t.Parallel()
+			h := newHarbour(t, unitProof)
+			n := h.need("src/a/")
+			h.wave(giteatest.Member, "dispatch", n).Want(t, 0, "Attempt 1 is with member")
+			h.Git("switch", "--quiet", "-c", "wave/1")
+			h.Commit("One", "src/a/a.txt", "one")
+			h.Commit("Two", "src/a/two.txt", "two")
+			h.Git("switch", "--quiet", "master")
+			h.Commit("Meanwhile", "README.md", "changed")
+			h.Push("master", "wave/1")
+			h.holds(h.ask(giteatest.Member, n, "/done"), "a maintainer to merge #2")
+			switch style {
+			case "git merge":
+				h.Git("merge", "--quiet", "--no-edit", "wave/1")
+				h.Push("master", ":wave/1")
+			case "git rebase":
+				h.Git("cherry-pick", "master..wave/1")
+				h.Push("master")
+			default:
+				h.merge(h.pullOf(n), style)
+				h.Push(":wave/1")
+			}
+			h.restart()
+			h.pass()
+			c := h.want(n, "landed")
+			h.onto("master")
+			subjects := strings.Split(h.Git(append([]string{"show", "--no-patch", "--format=%s"}, c.Ext.Wave.Commits...)...), "\n")
+			if !slices.EqualFunc(subjects, want, strings.HasPrefix) || c.Ext.Wave.Landing.Commit != h.Head() || h.Issue(n).Open {
+				t.Errorf("it landed with %q as %+v", subjects, c.Ext.Wave.Landing)
+			}
+			h.Git("merge-base", "--is-ancestor", c.Ext.Wave.Commits[0], "master")
+			if strings.Contains(h.said(n), "inside this wave's locks") {
+				t.Errorf("its own work was taken for another's:\n%s", h.said(n))
+			}
+		})
+	}
+}
+
+func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof+"waves: {land: auto}\n")
+	n := h.need("src/a/")
+	h.wave(giteatest.Member, "dispatch", n).Want(t, 0)
+	h.Commit("Meanwhile", "README.md", "changed")
+	h.Git("switch", "--quiet", "-c", "wave/1", "HEAD^")
+	stale := h.Commit("Work", "src/a/a.txt", "work")
+	h.Push("master", "wave/1")
+	h.wave(giteatest.Member, "prove", n).Want(t, 0)
+	h.API(giteatest.Maintainer, "POST", "/branch_protections", giteatest.JSON{"rule_name": "master", "required_approvals": 1}, nil)
+	h.holds(h.ask(giteatest.Member, n, "/done"), "run `landfall wave prove` there")
+	if h.onto("wave/1"); h.Head() == stale {
+		t.Fatal("the branch was not brought up to date")
+	}
+
+	h.API(giteatest.Maintainer, "PATCH", "/pulls/2", giteatest.JSON{"state": "closed"}, nil)
+	h.pass()
+	h.want(n, "blocked")
+	h.holds(h.said(n), "@member This wave is blocked (`pull_request_closed`)")
+	h.wave(giteatest.Member, "prove", n).Want(t, 0)
+	h.holds(h.ask(giteatest.Member, n, "/hold\n/done"), "since it is on hold")
+	h.holds(h.ask(giteatest.Member, n, "/hold cancel"), "which it refuses", "approvals")
+	h.holds(h.ask(giteatest.Reader, n, "/status"), "the base's protection")
+	h.API(giteatest.Maintainer, "POST", fmt.Sprintf("/pulls/%d/reviews", h.pullOf(n).Number), giteatest.JSON{"event": "APPROVED"}, nil)
+	h.pass()
+	if c := h.want(n, "landed"); c.Ext.Wave.Landing.Head != h.Head() {
+		t.Errorf("it landed as %+v", c.Ext.Wave.Landing)
+	}
+}
+
+func TestAWrongCloseEndsNoWaveAndAPersonsCloseDoes(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof)
+	n := h.need("src/a/")
+	h.wave(giteatest.Member, "dispatch", n).Want(t, 0)
+	h.Commit("This does not fix #1", "src/a/a.txt", "half")
+	h.Push()
+	h.pass(forge.Event{Kind: forge.EventIssue, Action: "closed", Number: n})
+	h.pass(forge.Event{Kind: forge.EventPush, Ref: "master"})
+	h.want(n, "building")
+	h.SetOpen(n, false)
+	h.pass(forge.Event{Kind: forge.EventIssue, Action: "closed", Number: n})
+	if c := h.want(n, "landed"); c.Ext.Wave.Landing.Road != "issue_closed" {
+		t.Errorf("it landed as %+v", c.Ext.Wave.Landing)
+	}
+	h.holds(h.ask(giteatest.Maintainer, n, "/attest 2"), "Nothing was attested", "1. `proof:unit`")
+	h.ask(giteatest.Maintainer, n, "/attest 1 seen it work")
+	if h.Issue(n).HasLabel("wave/unverified") {
+		t.Errorf("it is still unverified:\n%s", h.said(n))
+	}
+}
