@@ -134,7 +134,15 @@ func (h *harbour) want(issue int, phase string) shownContract {
 	return c
 }
 
-func (h *harbour) said(issue int) string { return strings.Join(h.Said(giteatest.Bot, issue), "\n\n") }
+// said is all of an issue's comments, since a terminal speaks under its user's name.
+func (h *harbour) said(issue int) string {
+	h.t.Helper()
+	var bodies []string
+	for _, c := range giteatest.Must(h.As(giteatest.Bot).Comments(h.t.Context(), issue))(h.t) {
+		bodies = append(bodies, c.Body)
+	}
+	return strings.Join(bodies, "\n\n")
+}
 
 func (h *harbour) holds(text string, parts ...string) {
 	h.t.Helper()

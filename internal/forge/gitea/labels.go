@@ -46,9 +46,27 @@ func (r *repo) AddLabels(ctx context.Context, number int, names ...string) error
 // RemoveLabel removes every label of that name, since Gitea allows several.
 func (r *repo) RemoveLabel(ctx context.Context, number int, name string) error {
 	carried, _, err := r.sdk(ctx).GetIssueLabels(r.owner, r.name, int64(number), sdk.ListLabelsOptions{})
+	var drop []int64
+	keep := []int64{}
 	for _, l := range carried {
-		if l.Name == name && err == nil {
-			_, err = r.sdk(ctx).DeleteIssueLabel(r.owner, r.name, int64(number), l.ID)
+		if l.Name == name {
+			drop = append(drop, l.ID)
+		} else {
+			keep = append(keep, l.ID)
+		}
+	}
+	if len(drop) == 0 {
+		return forge.Wrap(err, "read the labels of %s#%d", r.Name(), number)
+	}
+	// A job's token gets 500 for a removal, but may replace the whole list. Nobody else does that,
+	// since it would undo a label that is added at the same moment.
+	if me, _ := r.client.Me(ctx); me.Actions {
+		drop = nil
+		_, _, err = r.sdk(ctx).ReplaceIssueLabels(r.owner, r.name, int64(number), sdk.IssueLabelsOption{Labels: keep})
+	}
+	for _, id := range drop {
+		if err == nil {
+			_, err = r.sdk(ctx).DeleteIssueLabel(r.owner, r.name, int64(number), id)
 		}
 	}
 	return forge.Wrap(err, "take the label %s off %s#%d", name, r.Name(), number)

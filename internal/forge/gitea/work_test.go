@@ -108,6 +108,18 @@ func TestADispatchedRunIsListedToAWriterAndToItsOwnJob(t *testing.T) {
 	if _, err := asJob.CreatePull(ctx, "wave/1", "master", "Work", ""); !errors.Is(err, forge.ErrForbidden) {
 		t.Errorf("a job's pull request: %v", err)
 	}
+	number := r.NewIssue(giteatest.Reader, "An issue", "")
+	err := errors.Join(asJob.CreateLabel(ctx, forge.Label{Name: "a", Color: "ffffff"}), asJob.CreateLabel(ctx, forge.Label{Name: "b", Color: "ffffff"}),
+		asJob.AddLabels(ctx, number, "a", "b"), asJob.RemoveLabel(ctx, number, "a"))
+	if labels := r.Issue(number).Labels; err != nil || !slices.Equal(labels, []string{"b"}) {
+		t.Errorf("a job's labels: %q, %v", labels, err)
+	}
+	if err := errors.Join(asJob.RemoveLabel(ctx, number, "b"), asJob.EditIssue(ctx, number, forge.IssueEdit{Assignees: []string{giteatest.Member}})); err != nil {
+		t.Errorf("a job's assignment: %v", err)
+	}
+	if issue := r.Issue(number); len(issue.Labels) != 0 || len(issue.Assignees) != 1 {
+		t.Errorf("after the job's edits: %+v", issue)
+	}
 	job.End("failure")
 	got := giteatest.Must(repo.Runs(ctx, forge.RunQuery{Since: time.Now().Add(-time.Hour)}))(t)[0]
 	if got.Conclusion != forge.RunFailed || got.Workflow != "w.yml" || got.Branch != "wave/1" || got.SHA != sha || fmt.Sprint(got.Number) != job.RunNumber {

@@ -13,6 +13,7 @@ import (
 var (
 	domainEntry = regexp.MustCompile(`(?i)^domain\s*:\s*(.*)$`)
 	link        = regexp.MustCompile(`\[([^\]]+)\]\([^)\s]*[:/][^)\s]*\)`)
+	explained   = regexp.MustCompile(`^(\S*[/\\.]\S*):\s`)
 	fullStop    = regexp.MustCompile(`([^./\\])\.$`)
 )
 
@@ -57,6 +58,9 @@ func (d *drafter) scope() []string {
 
 // unquoted reads an entry with no backticks, in which a space may part two paths or stand in one.
 func (d *drafter) unquoted(entry string) []string {
+	if m := explained.FindStringSubmatch(entry); m != nil {
+		entry = m[1]
+	}
 	entry = fullStop.ReplaceAllString(strings.TrimPrefix(entry, "and "), "$1")
 	words := slices.DeleteFunc(strings.Fields(entry), func(word string) bool { return word == "and" || word == "&" })
 	pattern, err := scope.Clean(entry)

@@ -36,7 +36,7 @@ func (s *session) resend(ctx context.Context, e store.Entry) error {
 	err := s.move(ctx, e, "resend", "no runner has claimed the attempt", func(c *contract.Contract, _ books) error {
 		a := c.Wave().Running()
 		a.Sent++
-		a.Resend = s.resendAfter(a.Sent)
+		a.Resend, a.BaseCommit = s.resendAfter(a.Sent), s.baseHead(c) // nothing is built yet
 		return nil
 	})
 	if err != nil {
@@ -62,7 +62,7 @@ func (s *session) launch(ctx context.Context, e store.Entry) error {
 		err = s.dispatch(ctx, e)
 	case a.Person != "":
 		err = s.assign(ctx, e.Issue, a.Person)
-		if a.Route == "" && !forge.Passing(err) { // whoever dispatched it has it, assigned or not
+		if a.Route == "" { // whoever dispatched it has it, assigned or not
 			return nil
 		}
 	}

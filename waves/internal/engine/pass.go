@@ -126,6 +126,13 @@ func (s *session) forget(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	state, err := s.readState(ctx)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(s.mem.settled, func(e ending, _ bool) bool {
+		return !slices.ContainsFunc(state.Finished, func(f store.Finished) bool { return f.Owed && e == ending{f.Issue, f.Generation} })
+	})
 	needed := map[int]bool{}
 	for _, e := range live {
 		if needed[e.Issue] = true; e.Sound() {

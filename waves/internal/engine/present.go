@@ -72,7 +72,7 @@ func (s *session) show(ctx context.Context, e store.Entry, text string) error {
 	c := e.Contract
 	issue, err := s.issue(ctx, e.Issue)
 	if err == nil && s.mem.shown[e.Issue] != text {
-		err = s.keep(ctx, e.Issue, voice.Mark{Kind: "wave", Key: "status"}, text, "the wave is "+string(c.Phase))
+		err = s.keep(ctx, e.Issue, voice.Mark{Kind: "wave", Key: "status"}, text, "the wave is "+phaseWords(c.Phase))
 		if err == nil && c.Phase == contract.Blocked {
 			err = s.askApprover(ctx, c)
 		}
@@ -87,7 +87,7 @@ func (s *session) show(ctx context.Context, e store.Entry, text string) error {
 	}
 	if err = forge.Ignore(err, forge.ErrNotFound); err != nil {
 		s.mem.wake(e.Issue, s.now())
-		return fmt.Errorf("wave %d: %w", e.Issue, err)
+		return err
 	}
 	s.mem.shown[e.Issue] = text
 	return nil

@@ -98,7 +98,11 @@ func (s *session) reopen(ctx context.Context, issue forge.Issue, reason string) 
 		return issue, nil
 	}
 	err := s.do(ctx, "reopen", voice.Subject(issue.Number), reason, func(ctx context.Context) error {
-		return s.v.Repo.EditIssue(ctx, issue.Number, forge.IssueEdit{Open: new(true)})
+		seen, err := s.v.Repo.Timeline(ctx, issue.Number)
+		if err != nil {
+			return err
+		}
+		return forge.SetOpen(ctx, s.v.Repo, issue.Number, true, seen)
 	})
 	if err == nil {
 		issue.Open, issue.Closed = true, time.Time{}

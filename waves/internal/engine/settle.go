@@ -77,7 +77,7 @@ func (s *session) closeLanded(ctx context.Context, c *contract.Contract, issue f
 		return err
 	}
 	err = s.do(ctx, "close", voice.Subject(issue.Number), "its wave has landed", func(ctx context.Context) error {
-		return s.v.Repo.EditIssue(ctx, issue.Number, forge.IssueEdit{Open: new(false)})
+		return forge.SetOpen(ctx, s.v.Repo, issue.Number, false, events)
 	})
 	if errors.Is(err, forge.ErrBlocked) {
 		return s.say(ctx, issue.Number, voice.Mark{Kind: "wave", Key: "unclosed." + landing.Commit}, "The wave has landed on "+markdown.Code(landing.Branch)+

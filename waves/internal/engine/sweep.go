@@ -56,6 +56,7 @@ func (s *session) sweep(ctx context.Context, events []forge.Event) (agenda, erro
 		if _, known := s.mem.issues[issue.Number]; known {
 			s.mem.issues[issue.Number] = issue
 		}
+		delete(s.mem.shown, issue.Number)
 		switch {
 		case issue.IsPull:
 			pullsMoved = true

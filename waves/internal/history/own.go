@@ -209,14 +209,18 @@ func firstParent(bySHA map[string]forge.Commit, c forge.Commit) (forge.Commit, b
 }
 
 // fromTip lists the commits of a wave's branch that has been merged with git. A merge commit shows
-// where they begin. After a fast-forward they go back to where the wave started, or to other work.
+// where they begin. After a fast-forward they go back to what is known, to where the wave started,
+// or to other work.
 func (h *History) fromTip(q Query, bySHA map[string]forge.Commit, line map[string]bool) []string {
 	forwarded := line[q.Tip]
-	if forwarded && (!q.TipIsWork || slices.Contains(q.Known, q.Tip)) {
+	if forwarded && !q.TipIsWork {
 		return nil
 	}
 	var ids []string
-	for c, ok := bySHA[q.Tip]; ok && (forwarded || !line[c.SHA]) && !slices.Contains(q.Starts, c.SHA) && !h.foreign(q, c); c, ok = firstParent(bySHA, c) {
+	for c, ok := bySHA[q.Tip]; ok; c, ok = firstParent(bySHA, c) {
+		if line[c.SHA] && (!forwarded || slices.Contains(q.Known, c.SHA)) || slices.Contains(q.Starts, c.SHA) || h.foreign(q, c) {
+			break
+		}
 		if len(c.Parents) < 2 {
 			ids = append(ids, c.SHA)
 		}

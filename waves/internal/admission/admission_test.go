@@ -1,0 +1,98 @@
+package admission_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"landfall/internal/config"
+	"landfall/internal/forge"
+	"landfall/internal/giteatest"
+	"landfall/waves/internal/admission"
+	"landfall/waves/internal/contract"
+	"landfall/waves/internal/domains"
+	"landfall/waves/internal/need"
+	"landfall/waves/internal/store"
+)
+
+func sample(t *testing.T, name string) []byte {
+	return giteatest.Must(os.ReadFile("../../../testdata/cases/" + name))(t)
+}
+
+func draft(t *testing.T, scope, more string) (*contract.Contract, []string) {
+	cfg := config.Default()
+	cfg.Proofs = map[string]config.Proof{"unit": {Run: "true"}}
+	return admission.Draft(admission.Facts{
+		Repo: forge.RepoName{Owner: "acme", Name: "app"}, Issue: forge.Issue{Number: 42}, Config: cfg,
+		Need:     need.Parse("### Objective\nDispatch a new project, as a small patch.\n### Scope\n" + scope + "\n" + more),
+		Registry: giteatest.Must(domains.Parse(sample(t, "domains.json")))(t),
+		Files: []string{
+			"docs/read me.md", "docs/streaming.md", "src/proxy/a.go", "src/proxy/b.go", "src/proxy/c.go", "src/proxy/serve.go", "tui/bridge/client.go",
+		},
+	})
+}
+
+func TestTheTreeDecidesTheModeAndOnlyALocalChangeMayLackVerification(t *testing.T) {
+	for scope, want := range map[string]contract.Mode{
+		"src/proxy/a.go, src/proxy/new.go":     contract.LocalChange,
+		"domain:proxy":                         contract.ExistingChange,
+		"tui/bridge":                           contract.LocalChange,
+		"src/proxy":                            contract.ExistingChange,
+		"src/proxy/a.go, tui/bridge/client.go": contract.ExistingChange,
+		"src/proxy/a.go, src/proxy/new/":       contract.ExistingChange,
+		"web/, src/*.rs":                       contract.NewProject,
+	} {
+		c, problems := draft(t, scope, "")
+		if got := c.Ext.Activation; got.Mode != want || len(got.Evidence) == 0 || (len(problems) == 0) != (want == contract.LocalChange) {
+			t.Errorf("%s: %+v with %q, want %s", scope, got, problems, want)
+		}
+	}
+}
+
+func TestScopesAreReadAsPeopleTypeThem(t *testing.T) {
+	want := []string{"docs/read me.md", "src/proxy/"}
+	for _, scope := range []string{
+		"- `./src/proxy`: all of it\n- docs/read me.md",
+		"1. .\\src\\proxy\n2. \"docs\\read me.md\"",
+		"Domain: Entry, `docs/read me.md`",
+		"- [src/proxy](https://git.example.com/acme/app/src/proxy) (the relay)\n- docs/read me.md.",
+		"- src/proxy: the relay\n- docs/read me.md — its manual",
+		"/src/proxy/ and ./src/proxy\ndocs/read me.md",
+	} {
+		if c, problems := draft(t, scope, "### Verification\nproof:Unit"); !slices.Equal(c.Identities.Scope, want) || len(problems) > 0 {
+			t.Errorf("%q gives %q, with %q", scope, c.Identities.Scope, problems)
+		}
+	}
+	if _, problems := draft(t, "- the whole proxy", "### Verification\nproof:unit"); len(problems) != 1 || !strings.Contains(problems[0], "reads as prose") {
+		t.Errorf("prose gives %q", problems)
+	}
+}
+
+func TestAfterNamesIssuesOfThisRepository(t *testing.T) {
+	c, problems := draft(t, "src/proxy/a.go", "### After\n- #3 (the 2nd part)\n- 4, 5\n- https://git.example.com/acme/app/issues/6\n- other/repo#7\n- lunch")
+	if !slices.Equal(c.Wave().After, []int{3, 4, 5, 6}) || len(problems) != 2 {
+		t.Errorf("%v, with %q", c.Wave().After, problems)
+	}
+}
+
+func TestADraftHasEveryKeyOfTheSampleContract(t *testing.T) {
+	c, _ := draft(t, "docs/streaming.md, src/proxy, tui/**", "### Verification\nproof:unit")
+	var covers func(path string, ours, theirs json.RawMessage)
+	covers = func(path string, ours, theirs json.RawMessage) {
+		var have, want map[string]json.RawMessage
+		if len(ours) == 0 || ours[0] != theirs[0] && theirs[0] != 't' {
+			t.Errorf("%s is %s, and in the sample %s", path, ours, theirs)
+		} else if json.Unmarshal(theirs, &want) == nil && json.Unmarshal(ours, &have) == nil {
+			for key := range want {
+				covers(path+"."+key, have[key], want[key])
+			}
+		}
+	}
+	covers("", giteatest.Must(store.Encode(c, nil))(t), sample(t, "contract.json"))
+	theirs := giteatest.Must(store.Parse(sample(t, "contract.json"), 0))(t)
+	if !slices.Equal(c.Ext.Frontier.Batteries, theirs.Ext.Frontier.Batteries) || !slices.Contains(c.Ext.Unresolved, theirs.Ext.Unresolved[0]) {
+		t.Errorf("the activation: %+v", c.Ext)
+	}
+}
