@@ -73,7 +73,7 @@ func botPermissions() map[string]string {
 	return writing("issues", "contents", "statuses", "pull_requests", "actions")
 }
 
-// Token returns an account's token, with the prefix in docs: About authentication to GitHub.
+// Token returns an account's token, with GitHub's prefix for its kind (assumed).
 func Token(login string) string {
 	name, isApp := strings.CutSuffix(strings.ReplaceAll(login, "-", ""), "[bot]")
 	return map[bool]string{false: "ghp_", true: "ghs_"}[isApp] + name + strings.Repeat("0", 36-len(name))
@@ -159,7 +159,7 @@ func (s *Server) admit(c *call, needs string) (reply, bool) {
 	if c.who = s.identify(token); c.who == nil {
 		return refuse(http.StatusUnauthorized, "Bad credentials"), false
 	}
-	if c.who.scopes != nil { // docs: Scopes for OAuth apps
+	if c.who.scopes != nil { // assumed
 		c.header.Set("X-OAuth-Scopes", strings.Join(c.who.scopes, ", "))
 		c.header.Set("X-Accepted-OAuth-Scopes", map[bool]string{true: "repo"}[needs != ""])
 	}
@@ -202,7 +202,7 @@ func (c *call) redirect(to string) reply {
 }
 
 func (a *account) rights() object {
-	// An installation's token shows no rights at all (reported).
+	// An installation's token shows no rights at all (assumed; the adapter copes with either).
 	return object{"pull": !a.isApp(), "push": !a.isApp() && a.role >= writer, "admin": !a.isApp() && a.role == admin}
 }
 
@@ -212,7 +212,7 @@ func (s *Server) accountRoutes() {
 			switch {
 			case c.who.login == "":
 				return refuse(http.StatusUnauthorized, "Requires authentication")
-			case c.who.isApp(): // docs: Endpoints available for GitHub App installation access tokens
+			case c.who.isApp(): // reported
 				return refuse(http.StatusForbidden, "Resource not accessible by integration")
 			}
 			return handle(c)
@@ -234,7 +234,7 @@ func (s *Server) accountRoutes() {
 	}
 	s.route("GET /meta", "", func(*call) reply { return ok(object{"installed_version": "3.19.0"}) })
 	s.route("GET /user", "", person(func(c *call) reply { return ok(c.who.json()) }))
-	// The one query that is served. An installation's token may make it (reported).
+	// The one query that is served. An installation's token may make it (docs: Authenticating as a GitHub App installation).
 	s.mux.HandleFunc("POST /api/graphql", func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Request: r, header: w.Header()}
 		answer, admitted := s.admit(c, "")

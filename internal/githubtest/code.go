@@ -101,7 +101,7 @@ func (s *Server) tagRoutes() {
 	})
 	s.route("POST ~/git/refs", "contents=write", func(c *call) reply {
 		in, before := decode[struct{ Ref, SHA string }](c), c.repo.refs()
-		switch { // 422 is in git/create-ref; the words are reported
+		switch { // 422 is in git/create-ref; the words are assumed
 		case before[in.Ref] != "":
 			return refuse(http.StatusUnprocessableEntity, "Reference already exists")
 		case c.repo.forbids(c.who, in.Ref):

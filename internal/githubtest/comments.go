@@ -54,7 +54,7 @@ func withComment(handle func(*call, *comment) reply) func(*call) reply {
 	}
 }
 
-// withBody refuses a blank comment, and one of more than 65,536 characters (reported).
+// withBody refuses a blank comment, and one of more than 65,536 characters (assumed).
 func withBody(c *call, handle func(body string) reply) reply {
 	switch body := decode[struct{ Body string }](c).Body; {
 	case strings.TrimSpace(body) == "":

@@ -149,7 +149,7 @@ func (s *Server) getCommit(c *call) reply {
 	return ok(found)
 }
 
-// compare lists BASE..HEAD, oldest first (repos/compare-commits). It refuses unrelated histories (reported).
+// compare lists BASE..HEAD, oldest first (repos/compare-commits). It refuses unrelated histories (assumed).
 func (s *Server) compare(c *call) reply {
 	from, to, _ := strings.Cut(c.PathValue("range"), "...")
 	base, head := c.repo.resolve(from, "commit"), c.repo.resolve(to, "commit")

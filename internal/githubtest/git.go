@@ -66,13 +66,13 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request, body []byte)
 		http.Error(w, "Repository not found.", http.StatusNotFound)
 		return
 	case pushing && r.archived:
-		http.Error(w, "This repository was archived so it is read-only.", http.StatusForbidden) // reported
+		http.Error(w, "This repository was archived so it is read-only.", http.StatusForbidden) // assumed
 		return
 	case pushing && !who.may("contents=write"):
-		http.Error(w, "Permission to "+name+".git denied to "+who.login+".", http.StatusForbidden) // reported
+		http.Error(w, "Permission to "+name+".git denied to "+who.login+".", http.StatusForbidden) // assumed
 		return
 	}
-	// Filters: docs: About partial clone. refs/pull is read-only: docs: Checking out pull requests locally.
+	// Filters and any object can be fetched, and refs/pull alone is read-only (assumed).
 	settings := []string{"http.receivepack=true", "uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true", "receive.autogc=false", "receive.hideRefs=refs/pull/"}
 	if m := pushedRef.FindSubmatch(body); pushing && m != nil && r.forbids(who, string(m[1])) {
 		settings = append(settings, "receive.hideRefs="+string(m[1]))

@@ -79,7 +79,7 @@ type delivery struct {
 	body   []byte
 }
 
-// startDelivering sends each delivery once, since GitHub repeats none (docs: Handling failed webhook deliveries).
+// startDelivering sends each delivery once, since GitHub repeats none (assumed).
 func (s *Server) startDelivering() {
 	s.deliveries = make(chan delivery, 10_000)
 	ctx := s.t.Context()

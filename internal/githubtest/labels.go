@@ -12,7 +12,7 @@ type label struct {
 	Description string `json:"description"`
 }
 
-// labelAt ignores letter case, as GitHub does with labels (reported).
+// labelAt ignores letter case, as GitHub does with labels (assumed).
 func (i *issue) labelAt(name string) int {
 	return slices.IndexFunc(i.labels, func(have string) bool { return strings.EqualFold(have, name) })
 }
@@ -37,7 +37,7 @@ func (s *Server) labelRoutes() {
 			return created(in)
 		}
 	})
-	// The names may come as a bare list (issues/add-labels). An unknown label is created (reported).
+	// The names may come as a bare list (issues/add-labels). An unknown label is created (assumed).
 	s.route("POST ~/issues/{number}/labels", "issues=write", withIssue(func(c *call, i *issue) reply {
 		for _, name := range decode[[]string](c) {
 			if c.repo.labelAt(name) < 0 {

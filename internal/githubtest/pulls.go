@@ -69,7 +69,7 @@ func withPull(handle func(*call, *issue) reply) func(*call) reply {
 	})
 }
 
-// The statuses are in pulls/create, pulls/update-branch and pulls/merge; the words are reported.
+// The statuses are in pulls/create, pulls/update-branch and pulls/merge; the words are reported for an update and a forbidden style, and otherwise assumed.
 func (s *Server) pullRoutes() {
 	s.route("GET ~/pulls", "", func(c *call) reply {
 		listed := slices.DeleteFunc(slices.Clone(c.repo.issues), func(i *issue) bool {
@@ -100,7 +100,7 @@ func (s *Server) pullRoutes() {
 func createPull(c *call) reply {
 	r, in := c.repo, decode[struct{ Head, Base, Title, Body string }](c)
 	switch head := r.tip(in.Head); {
-	case c.who.login == Job: // docs: Managing GitHub Actions settings for a repository, by default
+	case c.who.login == Job: // the default setting (assumed)
 		return refuse(http.StatusForbidden, "GitHub Actions is not permitted to create or approve pull requests.")
 	case head == "" || r.tip(in.Base) == "":
 		return invalid("invalid", "")
@@ -135,7 +135,7 @@ func getPull(c *call, i *issue) reply {
 	return ok(out)
 }
 
-// merge lets an administrator past the protection (docs: About protected branches).
+// merge lets an administrator past the protection (assumed).
 func merge(c *call, i *issue) reply {
 	r, p, in := c.repo, i.pull, decode[struct {
 		SHA   string
@@ -160,7 +160,7 @@ func merge(c *call, i *issue) reply {
 			}
 		})
 	}
-	// The messages are the defaults in docs: About pull request merges.
+	// The messages are GitHub's defaults (assumed).
 	switch own := r.log("--reverse", "--no-merges", r.tip(p.base)+".."+p.headSHA); in.Style {
 	case "merge":
 		p.mergeSHA = r.advance(c.who, p.base, tree, fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", i.number, r.Name.Owner, p.head, i.title), p.headSHA)

@@ -28,7 +28,7 @@ func (set *ruleset) has(ref, kind string) bool {
 	return slices.Contains(set.Conditions.RefName.Include, ref) && slices.Contains(set.Rules, rule{kind})
 }
 
-// lets knows an app by its own id, not by its user's. An administrator has no way past (docs: About rulesets).
+// lets knows an app by its own id, not by its user's. An administrator has no way past (assumed).
 func (set *ruleset) lets(who *account) bool {
 	if who.isApp() {
 		return slices.Contains(set.Bypass, bypass{who.id + 100, "Integration"})

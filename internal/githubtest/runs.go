@@ -33,7 +33,7 @@ func (r *Run) json() object {
 	}
 }
 
-// addRun numbers each workflow's runs on their own (docs: Variables reference, GITHUB_RUN_NUMBER).
+// addRun numbers each workflow's runs on their own (assumed).
 func (r *Repo) addRun(workflow, branch, event string, inputs map[string]string) *Run {
 	run := &Run{ID: r.Server.id(), Number: 1, Workflow: workflow, Branch: branch, SHA: r.tip(branch), Event: event, Inputs: inputs, repo: r, status: "queued", created: now(), updated: now()}
 	for _, other := range r.runs {
@@ -63,7 +63,7 @@ func (r *Run) Begin() []string {
 	return append(r.repo.JobEnv(), fmt.Sprint("GITHUB_RUN_ID=", r.ID), fmt.Sprint("GITHUB_RUN_NUMBER=", r.Number))
 }
 
-// JobEnv is what a job knows of its forge (docs: Variables reference), with its token.
+// JobEnv is what a job knows of its forge (assumed), with its token.
 func (r *Repo) JobEnv() []string {
 	return []string{
 		"GITHUB_ACTIONS=true", "GITHUB_SERVER_URL=" + r.Server.URL, "GITHUB_API_URL=" + r.Server.api(""),
@@ -88,7 +88,7 @@ func (s *Server) runRoutes() {
 	s.route("POST ~/actions/workflows/{file}/dispatches", "actions=write", dispatch)
 }
 
-// dispatch needs the workflow on the default branch (docs: Events that trigger workflows). Its refusals are reported.
+// dispatch needs the workflow on the default branch (assumed). Its refusals of an input and of a ref are reported.
 func dispatch(c *call) reply {
 	in := decode[struct {
 		Ref    string

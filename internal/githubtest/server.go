@@ -1,7 +1,8 @@
 // Package githubtest is a local stand-in for GitHub Enterprise Server, with real git repositories behind
 // git http-backend. It serves what the adapter uses, as GitHub describes it. Comments name the source of each
 // oddity: an operation of the published API description, as in "repos/get-commit"; a page of GitHub's docs, as
-// in "docs: Issue event types"; or "reported", for wording and limits that only users' public reports give.
+// in "docs: Issue event types"; "reported", for what only users' public reports and code give; or "assumed",
+// for what has not been checked against a source.
 package githubtest
 
 import (
@@ -128,7 +129,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.serveGit(w, r, body)
 		return
 	}
-	w.Header().Set("X-GitHub-Enterprise-Version", "3.19.0") // docs: About the REST API, for Enterprise Server
+	w.Header().Set("X-GitHub-Enterprise-Version", "3.19.0") // assumed
 	s.mux.ServeHTTP(w, r)
 }
 
@@ -221,7 +222,7 @@ func (s *Server) write(w http.ResponseWriter, c *call, answer reply) {
 	_, _ = w.Write(data)
 }
 
-// page cuts a page of 30, or at most 100, and links the next (docs: Using pagination in the REST API).
+// page cuts a page of 30, or at most 100, and links the next (the parameter "per-page").
 func page[T any](c *call, all []T) []T {
 	size, _ := strconv.Atoi(c.query("per_page"))
 	n, _ := strconv.Atoi(c.query("page"))

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	sdk "github.com/google/go-github/v60/github"
 
@@ -49,7 +50,7 @@ func (r *repo) createTag(ctx context.Context, name, commit, message string) erro
 	switch {
 	case said(err, http.StatusUnprocessableEntity, "already exists"):
 		return rekind(err, forge.ErrConflict, "")
-	case said(err, http.StatusUnprocessableEntity, "rule"), said(err, http.StatusUnprocessableEntity, "update failed"):
+	case slices.ContainsFunc([]string{"rule", "restricted", "update failed"}, func(words string) bool { return said(err, http.StatusUnprocessableEntity, words) }):
 		return rekind(err, forge.ErrForbidden, "if a ruleset protects the tag, put the token's user on its bypass list")
 	}
 	return err
