@@ -71,9 +71,9 @@ func comments(s *subject) {
 	s.equal("once deleted", len(must(s.repo.Comments(s.ctx, issue))(s))+len(s.kinds(issue)), 0)
 }
 
-// longLists goes one past the largest page of any forge, and reads on the way, as a cache would see it grow.
+// longLists goes one past the forge's largest page, and reads on the way, as a cache would see it grow.
 func longLists(s *subject) {
-	const length = 101
+	length := map[forge.Kind]int{forge.Gitea: 51, forge.GitHub: 101}[s.client.Kind()]
 	sha := s.Commit("Listed by " + s.unique)
 	s.push("master", "lists")
 	first := must(s.repo.CreateIssue(s.ctx, s.unique, ""))(s)
