@@ -24,8 +24,8 @@ tools: ## find or install what the tests run
 
 lint: ## type-check and lint all code, tests too
 	go build ./...
-	go vet -tags soak,install ./...
-	linter="$$($(locate) golangci-lint)" && "$$linter" run --allow-serial-runners --build-tags soak,install
+	go vet -tags soak,install,live ./...
+	linter="$$($(locate) golangci-lint)" && "$$linter" run --allow-serial-runners --build-tags soak,install,live
 
 bench: ## each figure beside its yardstick; BENCH=Name picks some
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -p 1 -timeout 2h ./... | awk '!/^(\?|ok |PASS|goos|goarch|cpu|pkg)/ {print; fflush()} /FAIL/ {failed = 1} END {exit failed}'
