@@ -161,11 +161,12 @@ func TestTheServerAndTheCIStepDoubleNothing(t *testing.T) {
 func TestCatchUpAloneServesAnOwnerThroughAnOutage(t *testing.T) {
 	t.Parallel()
 	r := newProject(t, 1)
-	r.Server.API(t, giteatest.Maintainer, http.MethodPost, "/orgs", giteatest.JSON{"username": "polled"}, nil)
+	owner := "polled-" + r.Name.Name
+	r.Server.API(t, giteatest.Maintainer, http.MethodPost, "/orgs", giteatest.JSON{"username": owner}, nil)
 	r.Write(".landfall.yml", "failures: {watch: true}\ntags: {auto: true, namespaces: {main: {prefix: v, version_file: VERSION}}}\n", "VERSION", "1.0.0\n")
 	proxy := r.Server.NewProxy(t)
 	proxy.SetFaults(func(*http.Request) giteatest.Fault { return giteatest.Refuse })
-	p := start(t, r.env(proxy.URL), "--repo", "Polled/*", "--catch-up=300ms")
+	p := start(t, r.env(proxy.URL), "--repo", strings.ToUpper(owner)+"/*", "--catch-up=300ms")
 	if status, _ := get(t, p.public+"/readyz"); status != http.StatusOK {
 		t.Errorf("with the forge down, /readyz is %d", status)
 	}
@@ -173,8 +174,8 @@ func TestCatchUpAloneServesAnOwnerThroughAnOutage(t *testing.T) {
 		t.Errorf("a repository off the allowlist got %d", status)
 	}
 
-	r.API(giteatest.Maintainer, http.MethodPost, "/transfer", giteatest.JSON{"new_owner": "polled"}, nil)
-	r.Name.Owner = "polled"
+	r.API(giteatest.Maintainer, http.MethodPost, "/transfer", giteatest.JSON{"new_owner": owner}, nil)
+	r.Name.Owner = owner
 	proxy.SetFaults(nil)
 	r.awaitCursor()
 	r.wantClosedOnce(1)

@@ -91,6 +91,11 @@ func night(title string) waves.Board {
 
 func serveNight(t *testing.T, name, title string) string {
 	r := giteatest.Shared(t).NewRepo(t, giteatest.JSON{"name": name})
+	t.Cleanup(func() { // the name is fixed, so a repeated run needs it free
+		req, _ := http.NewRequestWithContext(context.WithoutCancel(t.Context()), http.MethodDelete, r.Server.URL+"/api/v1/repos/"+r.Name.String(), nil)
+		req.SetBasicAuth(giteatest.Maintainer, giteatest.Password)
+		_ = giteatest.Must(http.DefaultClient.Do(req))(t).Body.Close()
+	})
 	pass := &inbox.Pass{ID: 1}
 	pass.Changes = []change.Change{{Action: "close", Subject: "#39", Reason: "4be1c09a landed on master"}, {Action: "comment", Subject: "#42", Reason: title}}
 	push := inbox.Delivery{
