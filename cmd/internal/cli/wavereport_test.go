@@ -25,7 +25,7 @@ func (h *harbour) report(issue int, unverified bool) string {
 func (h *harbour) admitted(objective, scope, verification string) int {
 	h.t.Helper()
 	issue := h.NewIssue(giteatest.Maintainer, "Work on "+scope, "### Objective\n"+objective+"\n### Scope\n"+scope+"\n### Verification\n"+verification)
-	h.wave(giteatest.Maintainer, "admit", issue).Want(h.t, 0)
+	h.wave(giteatest.Bot, "admit", issue).Want(h.t, 0)
 	return issue
 }
 
@@ -66,11 +66,20 @@ func TestAReportHasTheWavesOwnCommitsInEveryMergeStyle(t *testing.T) {
 
 func TestAReportFromAdmissionToALateProof(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof+"waves: {shared: [CHANGES]}\n")
+	h := newHarbour(t, unitProof+"waves: {shared: [CHANGES]}\n",
+		".gitea/workflows/ci.yml", "on: push\njobs:\n  ci:\n    runs-on: ubuntu-latest\n    steps: [{run: 'true'}]\n")
+	h.API(giteatest.Maintainer, http.MethodPost, "/branch_protections", giteatest.JSON{
+		"rule_name": "landfall/ledger", "enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": []string{giteatest.Bot},
+	}, nil)
 	a, b := h.admitted("Do it.", "src/a/", "- proof:unit\n- It looks right"), h.admitted("Do it.", "src/b/", "- proof:unit")
 	log := h.NewIssue(giteatest.Maintainer, "Log", "")
 	h.holds(h.ask(giteatest.Member, log, "/report"), "has no wave")
-	h.holds(h.ask(giteatest.Member, a, "/report"), "up to date")
+	// A writer who cannot push to the ledger has the bot do it.
+	asked := make(chan clitest.Result, 1)
+	go func() { asked <- h.wave(giteatest.Member, "report", a) }()
+	giteatest.Await(t, "the slash command", func() bool { return slices.Contains(h.Said(giteatest.Member, a), "/report") })
+	h.pass()
+	(<-asked).Want(t, 0, "### Admission")
 	h.holds(h.report(a, false), "is approved: 2 not run; no file changed")
 	h.wave(giteatest.Reader, "report", b).Want(t, 0, "### Admission", "was not refreshed")
 
@@ -87,21 +96,27 @@ func TestAReportFromAdmissionToALateProof(t *testing.T) {
 	}
 
 	h.Git("checkout", "--quiet", ours)
-	h.wave(giteatest.Member, "prove", a).Want(t, 0)
+	var job *giteatest.Job
+	runner := h.NewRunner()
+	giteatest.Await(t, "a job", func() bool { job = runner.Take(); return job != nil })
+	inJob := func(args ...string) clitest.Result {
+		return clitest.Run(t, h.Dir, append(h.Env(giteatest.Bot), "LANDFALL_TOKEN="+job.Token), append([]string{"wave"}, args...)...)
+	}
+	inJob("prove", fmt.Sprint(a)).Want(t, 0)
 	h.restart()
 	h.pass()
-	h.holds(h.report(a, true), "1 not run, 1 passed")
+	h.holds(h.report(a, true), "1 not run, 1 passed", "| passed | `Actions job` |")
 	h.ask(giteatest.Maintainer, a, "/attest 2")
 	h.holds(h.report(a, false), "landed, verified", "attested by `maintainer`")
 	h.Git("fetch", "--quiet", "origin", "landfall/ledger")
 	h.holds(h.report(a, false), h.Git("show", fmt.Sprintf("FETCH_HEAD:reports/ADMIT-wave-%d.md", a)))
 
 	waiting := h.need("src/c/", fmt.Sprint("### After\n#", log))
-	h.wave(giteatest.Maintainer, "dispatch", waiting).Want(t, 0)
+	h.wave(giteatest.Bot, "dispatch", waiting).Want(t, 0)
 	for range 2 {
-		h.wave(giteatest.Bot, "report", 0, "--since", "7d", "--post", fmt.Sprint(log)).Want(t, 0, "2 landed (1 unverified), 1 queued", fmt.Sprintf("waits for #%d to close", log))
+		inJob("report", "--since", "7d", "--post", fmt.Sprint(log)).Want(t, 0, "2 landed (1 unverified), 1 queued", fmt.Sprintf("waits for #%d to close", log))
 	}
-	if n := strings.Count(h.said(log), "### Landed"); n != 1 {
+	if n := strings.Count(strings.Join(h.Said("gitea-actions", log), ""), "### Landed"); n != 1 {
 		t.Errorf("%d digests were posted", n)
 	}
 	h.wave(giteatest.Reader, "report", 0, "--since", "2999-01-01").Want(t, 0, ": 1 queued.")

@@ -61,6 +61,9 @@ func (r Reporter) verification(ctx context.Context, c *contract.Contract, commit
 	return list, nil
 }
 
+// byJob stands for the creator that Gitea leaves out of a status posted with a job's token.
+const byJob = "Actions job"
+
 // weigh takes the newest finished run of a proof on one commit. A pass after a failure there is flaky.
 func (o *Obligation) weigh(statuses []forge.Status, name, sha string) {
 	failed := false
@@ -77,7 +80,7 @@ func (o *Obligation) weigh(statuses []forge.Status, name, sha string) {
 		default:
 			o.State = Passed
 		}
-		o.By, o.At, o.Commit, o.Detail = s.Creator.Login, s.Created.UTC(), sha, s.Description
+		o.By, o.At, o.Commit, o.Detail = cmp.Or(s.Creator.Login, byJob), s.Created.UTC(), sha, s.Description
 	}
 }
 
