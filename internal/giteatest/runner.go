@@ -87,8 +87,8 @@ func (r *Runner) call(method string, in JSON, out any) {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	defer resp.Body.Close()
 	reply := Must(io.ReadAll(resp.Body))(t)
+	_ = resp.Body.Close() // it has been read to its end
 	if err := json.Unmarshal(reply, out); err != nil || resp.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s: %v: %s", method, resp.Status, err, reply)
 	}

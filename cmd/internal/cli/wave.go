@@ -82,7 +82,7 @@ func (w *waveRun) readTyped(flag, name string) ([]byte, error) {
 		if err != nil {
 			return nil, Usagef("--%s must name a readable file: %v", flag, err)
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }() // only read
 		source = file
 	}
 	data, err := io.ReadAll(io.LimitReader(source, maxTyped+1))

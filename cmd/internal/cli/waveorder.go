@@ -138,8 +138,13 @@ func (w *waveRun) give(ctx context.Context, engine *waves.Engine, v *view.View, 
 	if err != nil {
 		return waves.Reply{}, err
 	}
-	if req.By = me.Login; req.By == "" && req.Command != "plan" {
-		return waves.Reply{}, errors.New("a command is recorded under its giver's name, and this token may not read its own: give it the scope read:user")
+	switch req.By = me.Login; {
+	case req.By != "", req.Command == "plan":
+	case req.Command == "attest":
+		return waves.Reply{}, errors.New("an attestation needs a name, and this token may not read its own: give it the scope read:user")
+	default:
+		req.By = "(unknown)"
+		w.warn("this token may not read its own name, so the command is recorded without one: give it the scope read:user")
 	}
 	reply, err := engine.Do(ctx, v, apply, req)
 	if refusal, refused := errors.AsType[*change.Refusal](err); refused {
@@ -148,7 +153,7 @@ func (w *waveRun) give(ctx context.Context, engine *waves.Engine, v *view.View, 
 	if !errors.Is(err, waves.ErrReadOnly) || me.Actions { // the bot takes no command from a job
 		return reply, err
 	}
-	if writer, checkErr := v.Voice.IsWriter(ctx, me); checkErr == nil && !writer {
+	if writer, checkErr := v.Voice.IsWriter(ctx, me); checkErr == nil && !writer && me.Login != "" {
 		return reply, change.Refuse("`%s` needs write access to this repository, which %s does not have. Ask a maintainer to give it.", req.Command, me.Login)
 	}
 	text, err := w.askBot(ctx, v, req, wait)

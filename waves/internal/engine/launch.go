@@ -60,7 +60,7 @@ func (s *session) launch(ctx context.Context, e store.Entry) error {
 	switch {
 	case a.Workflow != "":
 		err = s.dispatch(ctx, e)
-	case a.Person != "":
+	case a.Route != "", plainLogin.MatchString(a.Person):
 		err = s.assign(ctx, e.Issue, a.Person)
 		if a.Route == "" { // whoever dispatched it has it, assigned or not
 			return nil

@@ -45,6 +45,9 @@ func (s *session) planReply(ctx context.Context, req Request) (Reply, error) {
 		return reply, err
 	}
 	// At a terminal nobody posts the reply, and an outsider's issue needs its plan on record.
+	if writer, err := s.v.Voice.IsWriter(ctx, forge.User{Login: req.By}); !writer {
+		return reply, forge.Ignore(err, forge.ErrForbidden)
+	}
 	if planned, err := s.planned(ctx, issue, req); err != nil || planned {
 		return reply, err
 	}

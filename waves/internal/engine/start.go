@@ -68,11 +68,12 @@ func (s *session) newAttempt(ctx context.Context, c *contract.Contract, task con
 	switch assignees := s.mem.issues[w.Issue].Assignees; {
 	case route.Workflow != "":
 		a.Sent, a.Resend = 1, s.resendAfter(1)
-		if w.LastNumber() == 0 {
-			break
+		since := s.now()
+		if last := w.Last(); last != nil {
+			since = last.Started
 		}
 		s.runsSince = time.Time{} // the last attempt's run may be newer than the list
-		runs, err := s.runsOn(ctx, w.Issue, a.Workflow, w.AdmittedAt)
+		runs, err := s.runsOn(ctx, w.Issue, a.Workflow, since)
 		if len(runs) > 0 {
 			a.AfterRun = runs[0].Number
 		}
