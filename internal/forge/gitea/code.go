@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"landfall/internal/forge"
+	"landfall/internal/forge/transport"
 	"landfall/internal/gitremote"
 )
 
@@ -153,9 +155,23 @@ func (r *repo) commitPage(ctx context.Context, q forge.CommitQuery, page int) ([
 	return convert(listed, commit.neutral), max(total, len(listed)), nil
 }
 
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// File waits out a repository's first push. Until its queue has taken that in, Gitea lists the commit
+// among the refs and yet answers 404 for every file, which would pass for a missing config.
 func (r *repo) File(ctx context.Context, rev, path string) ([]byte, error) {
-	data, _, err := r.sdk(ctx).GetFile(r.owner, r.name, rev, path)
-	return data, forge.Wrap(err, "read %s at %s of %s", path, rev, r.Name())
+	for looks := 1; ; looks++ {
+		data, _, err := r.sdk(ctx).GetFile(r.owner, r.name, rev, path)
+		early := errors.Is(err, forge.ErrNotFound) && commitID.MatchString(rev) && strings.Contains(err.Error(), "repository is empty")
+		if early && looks < 25 {
+			if err = transport.Sleep(ctx, 200*time.Millisecond); err == nil {
+				continue
+			}
+		} else if early {
+			err = &forge.Error{Kind: forge.ErrUnavailable, Cause: "the forge has not taken in the first push", Mend: "try again, or check the repository's git hooks"}
+		}
+		return data, forge.Wrap(err, "read %s at %s of %s", path, rev, r.Name())
+	}
 }
 
 // Pushes reads the activity feed, the only record that Gitea keeps of when a branch moved.
