@@ -123,7 +123,9 @@ func (n *night) pass(token string) {
 	for !n.t.Failed() {
 		n.landfallAs(token, "wave", "tick")
 		var rows []waves.Row
-		if err := json.Unmarshal([]byte(n.landfallAs(token, "wave", "list", "--json")), &rows); err != nil || len(rows) == 0 {
+		if err := json.Unmarshal([]byte(n.landfallAs(token, "wave", "list", "--json")), &rows); err != nil {
+			n.t.Fatal(err)
+		} else if len(rows) == 0 {
 			return
 		}
 		var locks []string

@@ -29,6 +29,10 @@ func (s *session) route(name string) (config.Route, bool) {
 
 // heed turns a worker's last word into a transition.
 func (s *session) heed(ctx context.Context, e store.Entry, heard word.Heard) error {
+	// The word may be newer than the refs, and speaks of what was pushed before it.
+	if err := s.refresh(ctx); err != nil {
+		return err
+	}
 	switch end := heard.End; end.Kind {
 	case word.Finish:
 		return s.finish(ctx, e, heard)

@@ -144,6 +144,9 @@ func (s *session) done(ctx context.Context, e store.Entry, req Request) (string,
 	if err := needOpen(e, req); err != nil {
 		return "", err
 	}
+	if err := s.refresh(ctx); err != nil { // the command may be newer than the refs
+		return "", err
+	}
 	work, err := s.own(ctx, e.Contract, true)
 	if err != nil {
 		return "", err
