@@ -61,7 +61,7 @@ func (s *set) page(path string) string {
 	if err != nil {
 		return ""
 	}
-	defer resp.Body.Close()
+	defer func() { _ = resp.Body.Close() }()
 	if body, _ := io.ReadAll(resp.Body); resp.StatusCode == http.StatusOK {
 		return string(body)
 	}

@@ -109,7 +109,7 @@ func (s *Server) request(ctx context.Context, user, method, path string, in, out
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
+	defer func() { _ = resp.Body.Close() }()
 	reply, err := io.ReadAll(resp.Body)
 	switch {
 	case resp.StatusCode >= http.StatusBadRequest:

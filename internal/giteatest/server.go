@@ -133,7 +133,7 @@ func (s *Server) launch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	s.process = s.command(context.WithoutCancel(ctx), "web")
 	s.process.Stdout, s.process.Stderr = log, log
 	program.EndWithParent(s.process)

@@ -48,7 +48,7 @@ func startServer(t *testing.T, forgeURL, token, database string) *server {
 func (s *server) start() {
 	s.t.Helper()
 	log := giteatest.Must(os.OpenFile(s.log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))(s.t)
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	s.process = exec.CommandContext(s.t.Context(), giteatest.Binary(s.t, "landfall"),
 		"serve", "--listen", s.listen, "--admin-listen", "off", "--catch-up", "3s", "--repo", giteatest.Org+"/*")
 	s.process.Env, s.process.Stderr = s.env, log

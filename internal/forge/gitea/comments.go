@@ -87,7 +87,10 @@ func (r *repo) DeleteComment(ctx context.Context, id int64) error {
 func (r *repo) Reactions(ctx context.Context, commentID int64) ([]forge.Reaction, error) {
 	listed, _, err := r.sdk(ctx).GetIssueCommentReactions(r.owner, r.name, commentID)
 	reactions := convert(listed, func(re *sdk.Reaction) forge.Reaction {
-		return forge.Reaction{User: user(re.User), Content: re.Reaction}
+		const ghostID = -1 // Gitea shows a job token's reactions as the Ghost's
+		by := user(re.User)
+		by.Actions = by.Actions || re.User != nil && re.User.ID == ghostID
+		return forge.Reaction{User: by, Content: re.Reaction}
 	})
 	return reactions, forge.Wrap(err, "list the reactions to comment %d of %s", commentID, r.Name())
 }
