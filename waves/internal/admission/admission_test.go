@@ -59,14 +59,32 @@ func TestScopesAreReadAsPeopleTypeThem(t *testing.T) {
 		"Domain: Entry, `docs/read me.md`",
 		"- [src/proxy](https://git.example.com/acme/app/src/proxy) (the relay)\n- docs/read me.md.",
 		"- src/proxy: the relay\n- docs/read me.md — its manual",
+		"- **Back end:** src/proxy\n- Manual: docs/read me.md:12",
+		"* **src/proxy/**\n* **docs/read me.md**: its manual",
+		"- **Domain:** entry\n- `docs/read me.md` (but not `docs/streaming.md`)",
 		"/src/proxy/ and ./src/proxy\ndocs/read me.md",
 	} {
 		if c, problems := draft(t, scope, "### Verification\nproof:Unit"); !slices.Equal(c.Identities.Scope, want) || len(problems) > 0 {
 			t.Errorf("%q gives %q, with %q", scope, c.Identities.Scope, problems)
 		}
 	}
-	if _, problems := draft(t, "- the whole proxy", "### Verification\nproof:unit"); len(problems) != 1 || !strings.Contains(problems[0], "reads as prose") {
-		t.Errorf("prose gives %q", problems)
+	c, _ := draft(t, `tui/\*\*/\*.go, src/my\_file.go, src\_private\, **/a/**`+"\ndocs: all of it", "")
+	if want := []string{"**/a/**", "docs/", "src/_private/", "src/my_file.go", "tui/**/*.go"}; !slices.Equal(c.Identities.Scope, want) {
+		t.Errorf("escapes give %q", c.Identities.Scope)
+	}
+}
+
+func TestAScopeThatWouldBeMisreadIsRefused(t *testing.T) {
+	for scope, want := range map[string]string{
+		"- the whole proxy":               "reads as prose",
+		"- /etc/passwd":                   "leaves the repository",
+		"- src/\n- !src/proxy/":           "leaves paths out",
+		"- src/ except `src/proxy/`":      "leaves paths out",
+		"src/\n\nDo not touch `deploy/`.": "leaves paths out",
+	} {
+		if _, problems := draft(t, scope, "### Verification\nproof:unit"); len(problems) != 1 || !strings.Contains(problems[0], want) {
+			t.Errorf("%q gives %q, want %q", scope, problems, want)
+		}
 	}
 }
 

@@ -15,6 +15,13 @@ var (
 	link        = regexp.MustCompile(`\[([^\]]+)\]\([^)\s]*[:/][^)\s]*\)`)
 	explained   = regexp.MustCompile(`^(\S*[/\\.]\S*):\s`)
 	fullStop    = regexp.MustCompile(`([^./\\])\.$`)
+	// caption is the "Back end:" of "Back end: src/", bold or not.
+	caption = regexp.MustCompile(`^[*_]*\pL[\pL -]*(?::[*_]*|[*_]+:)\s+`)
+	// bold leaves "**/a/**" alone.
+	bold       = regexp.MustCompile(`^\*\*([^*/\\][^*]*)\*\*(:\s.*)?$`)
+	escape     = regexp.MustCompile(`\\([*_\[\]])`)
+	lineNumber = regexp.MustCompile(`(\.\w+)(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$`)
+	exclusion  = regexp.MustCompile("(?i)(?:^|\\s)(?:not|never|don['’]t|except|excluding|without)\\s[^`,;()]*`([^`]+)`")
 )
 
 // Scope resolves a need's scope alone, and lists its problems.
@@ -27,27 +34,21 @@ func Scope(f Facts) (patterns, problems []string) {
 // scope resolves the scope's entries against the tree and the registry.
 func (d *drafter) scope() []string {
 	var entries []string
+	before := len(d.problems)
 	for _, item := range d.Need.Scope {
-		for _, entry := range scope.Split(link.ReplaceAllString(item, "$1")) {
-			if !strings.Contains(item, "`") {
-				entries = append(entries, d.unquoted(entry)...)
-			} else {
-				entries = append(entries, entry)
-			}
-		}
-		if len(entries) > scope.MaxPaths {
+		if entries = append(entries, d.entries(item)...); len(entries) > scope.MaxPaths {
 			d.problem("The scope has more than %d entries. Name their folders instead, as in `- src/proxy/`.", scope.MaxPaths)
 			return nil
 		}
 	}
-	if len(entries) == 0 {
+	if len(entries) == 0 && len(d.problems) == before {
 		d.problem("It has no scope. List the paths that the work may touch, as in `### Scope` and below it `- src/proxy/`.")
 	}
 	var patterns []string
 	for _, entry := range entries {
 		if m := domainEntry.FindStringSubmatch(entry); m != nil {
 			patterns = append(patterns, d.domain(m[1])...)
-		} else if pattern, err := scope.Clean(entry); err != nil {
+		} else if pattern, err := d.path(entry); err != nil {
 			d.problem("%s in the scope %s.", quote(entry), err)
 		} else {
 			patterns = append(patterns, pattern)
@@ -56,12 +57,56 @@ func (d *drafter) scope() []string {
 	return scope.Resolve(patterns, d.Files)
 }
 
+// entries reads one line of the scope. One that leaves paths out is refused, or it would let them in.
+func (d *drafter) entries(item string) []string {
+	parts := scope.Split(link.ReplaceAllString(item, "$1"))
+	left := exclusion.FindStringSubmatch(item)
+	if slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(part, "!") || left != nil && part == left[1] }) {
+		d.problem("%s in the scope leaves paths out, which a scope cannot. List only what the work may touch, as in `- src/proxy/`, and the rest under `### Non-goals`.", quote(item))
+		return nil
+	}
+	var entries []string
+	for _, part := range parts {
+		if part = lineNumber.ReplaceAllString(part, "$1"); strings.Contains(item, "`") {
+			entries = append(entries, part)
+		} else {
+			entries = append(entries, d.unquoted(part)...)
+		}
+	}
+	return entries
+}
+
+// path takes a leading slash for the repository's root only before a name that is there: /etc/hosts is elsewhere.
+func (d *drafter) path(entry string) (string, error) {
+	pattern, err := scope.Clean(entry)
+	top, _, _ := strings.Cut(pattern, "/")
+	if err == nil && strings.IndexAny(strings.TrimLeft(entry, `"'`), `/\`) == 0 && !scope.IsGlob(top) && !slices.ContainsFunc(d.Files, scope.NewSet(top).Match) {
+		return "", scope.ErrOutside
+	}
+	return pattern, err
+}
+
+// plain takes the Markdown off an entry. Among forward slashes a backslash escapes, and parts no folders.
+func plain(entry string) string {
+	if name := caption.FindString(entry); strings.EqualFold(strings.Trim(name, "*_: "), "domain") {
+		return "domain:" + entry[len(name):]
+	} else if name != "" {
+		entry = entry[len(name):]
+	}
+	if entry = bold.ReplaceAllString(entry, "$1"); strings.Contains(entry, "/") {
+		entry = escape.ReplaceAllString(entry, "$1")
+	}
+	return entry
+}
+
 // unquoted reads an entry with no backticks, in which a space may part two paths or stand in one.
 func (d *drafter) unquoted(entry string) []string {
 	if m := explained.FindStringSubmatch(entry); m != nil {
 		entry = m[1]
+	} else if name, _, captioned := strings.Cut(entry, ": "); captioned && slices.ContainsFunc(d.Files, scope.NewSet(name).Match) {
+		entry = name // "Makefile: the new target"
 	}
-	entry = fullStop.ReplaceAllString(strings.TrimPrefix(entry, "and "), "$1")
+	entry = plain(fullStop.ReplaceAllString(strings.TrimPrefix(entry, "and "), "$1"))
 	words := slices.DeleteFunc(strings.Fields(entry), func(word string) bool { return word == "and" || word == "&" })
 	pattern, err := scope.Clean(entry)
 	switch {

@@ -60,7 +60,7 @@ func clean(body string) string {
 
 var (
 	bullet  = regexp.MustCompile(`^(?:(?:[-*+•–]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?`)
-	nothing = regexp.MustCompile(`(?i)^[_*]*(no response|none|n/a|-|)\.?[_*]*$`)
+	nothing = regexp.MustCompile(`(?i)^[_*]*(no response|none|n/a|tbd|-|)\.?[_*]*$`)
 	ruler   = regexp.MustCompile(`^([-*_] *){3,}$`)
 )
 

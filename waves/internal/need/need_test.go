@@ -16,6 +16,8 @@ var spellings = map[string]string{
 	"bold labels":       "Hello.\n\n**Objective:** Stream.\n**Scope**:\n* src/\n* tui/**/*.go\n\n__Verification__\nProof: unit\nIt idles out\n\n**Notes:** none of this\n- counts",
 	"plain labels":      "Objective: Stream.\nScope:\nsrc/\ntui/**/*.go\nVerification: proof:unit (the fast ones)\n- It idles out",
 	"underlined":        "Objective\n=========\nStream.\n\nScope\n-----\nThese files:\n```text\nsrc/\ntui/**/*.go\n```\n---\nVerification\n---\n+ proof: `unit`\n+ It idles out",
+	"emphasis":          "### **Objective:** Stream.\n### **Scope:** src/\ntui/**/*.go\n\nNot in scope:\n### _Verification:_\nproof:unit\nIt idles out",
+	"italics and HTML":  "1. **Objective** - Stream.\n\n*Scope:*\n- src/\n- tui/**/*.go\n\n<h3>Verification</h3>\nproof:unit\nIt idles out\n***After***\n_No response_",
 	"noise": "## 🎯 Objective\n<!-- say what\n### Scope\n- hidden/ -->\nStream.\n## Scope (paths)\n#### Back end\n- src/\n**Front end**\n- tui/**/*.go <!-- all -->\n" +
 		"## Notes\n```\n### Scope\n- quoted/\n```\n> ### Scope\n> - cited/\n## Verification\n- proof:unit.\n- It idles out\n-",
 }
@@ -33,6 +35,13 @@ func TestLabelsInProseAreNoHeadings(t *testing.T) {
 	objective := "Before: slow.\n**After:** fast.\nScope: see below\n#### Steps\n1. one"
 	got := need.Parse("### Objective\n" + objective + "\n### Scope\nsrc/\n\n**After:** #3, #4\nBase: `release/1`")
 	if diff := cmp.Diff(need.Need{Objective: objective, Scope: []string{"src/"}, After: []string{"#3, #4"}, Base: "release/1"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatIsListedAsLeftOutIsNotInTheScope(t *testing.T) {
+	got := need.Parse("### Scope\nIn scope:\n* **README.md**\n* src/\n\nDo not touch:\n- deploy/")
+	if diff := cmp.Diff(need.Need{Scope: []string{"**README.md**", "src/"}, NonGoals: []string{"deploy/"}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -45,7 +45,9 @@ func sectionNamed(title string) section {
 		return acceptance
 	case "basebranch":
 		return base
-	case "outofscope":
+	case "inscope":
+		return scope
+	case "outofscope", "notinscope", "excluded", "donottouch", "donttouch":
 		return nonGoals
 	}
 	for _, name := range allSections() {
@@ -78,10 +80,14 @@ var (
 	fenceLine = regexp.MustCompile("^\\s*(```+|~~~+)[^`]*$")
 	hashes    = regexp.MustCompile(`^ {0,3}(#{1,6})(?:\s+|([A-Za-z]))(.*)$`)
 	underline = regexp.MustCompile(`^ {0,3}(===+|---+)\s*$`)
-	boldLabel = regexp.MustCompile(`^\s*(?:[-*+]\s+)?(?:\*\*|__|<b>|<strong>)([^*_/]{1,40}?)(?:\*\*|__|</b>|</strong>)(\s*:|\s*$|\s)(.*)$`)
+	boldLabel = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d{1,2}[.)])\s+)?(?:\*{1,3}|_{1,3}|<b>|<strong>)([^*_/.\s][^*_/]{0,39}?)(?:\*{1,3}|_{1,3}|</b>|</strong>)(\s*:|\s+[-–—]\s|\s*$|\s)(.*)$`)
+	bold      = regexp.MustCompile(`^\s*(?:\*\*|__|<)`)
+	htmlTitle = regexp.MustCompile(`(?i)^\s*<h([1-6])>(.*)</h[1-6]>\s*$`)
+	// emphasis is what is left of "**Scope:** src/" after its colon.
+	emphasis  = regexp.MustCompile(`^[*_]+(?:\s+|$)`)
 	label     = regexp.MustCompile(`^([A-Za-z][A-Za-z -]{2,24}):(?:\s+(.*))?$`)
 	comment   = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)`)
-	issueRefs = regexp.MustCompile(`^$|^\d+\b[\d\s,]*$|#\d|/issues/\d`)
+	issueRefs = regexp.MustCompile(`^\d+\b[\d\s,]*$|#\d|/issues/\d`)
 )
 
 // readLines drops HTML comments, which nobody who approves the issue can see.
@@ -118,21 +124,26 @@ func readLines(body string) []line {
 }
 
 func (l *line) classify() {
-	if m := hashes.FindStringSubmatch(l.text); m != nil {
+	if m := htmlTitle.FindStringSubmatch(l.text); m != nil {
+		l.heading, l.rank, l.name = true, int(m[1][0]-'0'), sectionNamed(m[2])
+	} else if m := hashes.FindStringSubmatch(l.text); m != nil {
 		title, rest, _ := strings.Cut(m[2]+m[3], ":")
 		if whole := sectionNamed(m[2] + m[3]); whole != "" && sectionNamed(title) == "" { // as in ":dart: Objective"
 			title, rest = string(whole), ""
 		}
 		if name := sectionNamed(title); name != "" || m[2] == "" {
-			l.heading, l.rank, l.name, l.rest = true, len(m[1]), name, strings.TrimSpace(rest)
-			if strings.Trim(l.rest, "*_# ") == "" {
+			l.heading, l.rank, l.name, l.rest = true, len(m[1]), name, strings.TrimSpace(emphasis.ReplaceAllString(rest, ""))
+			if strings.Trim(l.rest, "# ") == "" {
 				l.rest = ""
 			}
 		}
 	} else if m := boldLabel.FindStringSubmatch(l.text); m != nil {
-		if l.rest = strings.TrimSpace(m[3]); l.rest == "" || strings.Contains(m[1]+m[2], ":") {
-			l.rank, l.name = rankBold, sectionNamed(m[1])
-			l.heading = l.name == "" && l.rest == "" && bullet.FindString(strings.TrimSpace(l.text)) == ""
+		name, rest := sectionNamed(m[1]), strings.TrimSpace(m[3])
+		// Other text in emphasis is a label only if it is bold and stands outside a list: "_No response_" is none.
+		other := bold.MatchString(l.text) && strings.Trim(m[2], ": \t") == ""
+		if (name != "" || other) && (rest == "" || strings.Contains(m[1], ":") || strings.TrimSpace(m[2]) != "") {
+			l.rank, l.name, l.rest = rankBold, name, rest
+			l.heading = name == "" && rest == ""
 		}
 	} else if m := label.FindStringSubmatch(strings.TrimRight(l.text, " \t")); m != nil {
 		l.rank, l.name, l.rest = rankPlain, sectionNamed(m[1]), m[2]
@@ -158,7 +169,7 @@ func sections(body string) map[section][]line {
 		case l.name != "" && (!weak || l.rank == strongest[l.name]) && (l.name != after || waitsOnIssues(lines[i:], weak)):
 			current, rank = l.name, l.rank
 			found[current] = append(found[current], line{text: l.rest})
-		case l.heading && l.rank <= rank, l.rank == rankBold && rank >= rankBold && current != objective && !strings.HasPrefix(strings.TrimSpace(l.text), "-") && !isProof(l.text):
+		case l.heading && l.rank <= rank, l.rank == rankBold && rank >= rankBold && current != objective && !isProof(l.text):
 			current = ""
 		case current != "":
 			found[current] = append(found[current], l)
@@ -176,5 +187,6 @@ func waitsOnIssues(from []line, weak bool) bool {
 		}
 		text = strings.TrimSpace(l.text)
 	}
-	return !weak || issueRefs.MatchString(text[len(bullet.FindString(text)):])
+	text = text[len(bullet.FindString(text)):]
+	return !weak || issueRefs.MatchString(text) || nothing.MatchString(text)
 }
