@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"landfall/internal/forge"
 	"landfall/internal/giteatest"
+	"landfall/waves"
 )
 
 func TestAClaimedWaveIsPushedStraightToMasterAndLands(t *testing.T) {
@@ -60,6 +62,7 @@ func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
 	t.Parallel()
 	for style, want := range map[string][]string{
 		"merge": {"One", "Two"}, "rebase": {"One", "Two"}, "rebase-merge": {"One", "Two"}, "squash": {"Wave 1"}, "git merge": {"One", "Two"}, "git rebase": {"One", "Two"},
+		"git squash": {"Squashed"},
 	} {
 		t.Run(style, func(t *testing.T) {
 			t.Parallel()
@@ -68,7 +71,7 @@ func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
 			h.wave(giteatest.Member, "dispatch", n).Want(t, 0, "Attempt 1 is with member")
 			h.Git("switch", "--quiet", "-c", "wave/1")
 			h.Commit("One", "src/a/a.txt", "one")
-			h.Commit("Two", "src/a/two.txt", "two")
+			tip := h.Commit("Two", "src/a/two.txt", "two")
 			h.Git("switch", "--quiet", "master")
 			h.Commit("Meanwhile", "README.md", "changed")
 			h.Push("master", "wave/1")
@@ -77,6 +80,10 @@ func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
 			case "git merge":
 				h.Git("merge", "--quiet", "--no-edit", "wave/1")
 				h.Push("master", ":wave/1")
+			case "git squash":
+				h.Git("merge", "--quiet", "--squash", "wave/1")
+				h.Git("commit", "--quiet", "--no-edit")
+				h.Push("master")
 			case "git rebase":
 				h.Git("cherry-pick", "master..wave/1")
 				h.Push("master")
@@ -89,7 +96,7 @@ func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
 			c := h.want(n, "landed")
 			h.onto("master")
 			subjects := strings.Split(h.Git(append([]string{"show", "--no-patch", "--format=%s"}, c.Ext.Wave.Commits...)...), "\n")
-			if !slices.EqualFunc(subjects, want, strings.HasPrefix) || c.Ext.Wave.Landing.Commit != h.Head() || h.Issue(n).Open {
+			if !slices.EqualFunc(subjects, want, strings.HasPrefix) || c.Ext.Wave.Landing.Commit != h.Head() || c.Ext.Wave.Landing.Head != tip || h.Issue(n).Open {
 				t.Errorf("it landed with %q as %+v", subjects, c.Ext.Wave.Landing)
 			}
 			h.Git("merge-base", "--is-ancestor", c.Ext.Wave.Commits[0], "master")
@@ -98,6 +105,67 @@ func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOnlyAHeadThatGitMergedCarriesProofsAndItsVerdict(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof)
+	outrun, squashed, unpushed := h.need("src/a/"), h.need("src/b/"), h.need("src/c/")
+	for _, n := range []int{outrun, squashed, unpushed} {
+		h.wave(giteatest.Bot, "admit", n).Want(t, 0)
+	}
+	h.Git("switch", "--quiet", "-c", "wave/1")
+	h.Commit("Stray", "README.md", "stray")
+	behind := h.Commit("Take it back", "README.md", "Hello\n", "src/a/a.txt", "one")
+	h.Git("switch", "--quiet", "-c", "wave/2", "master")
+	h.Commit("One", "src/b/b.txt", "one")
+	merged := h.Commit("Two", "src/b/two.txt", "two")
+	h.Push("wave/1", "wave/2")
+	for _, sha := range []string{behind, merged} {
+		h.API(giteatest.Member, "POST", "/statuses/"+sha, giteatest.JSON{"context": "landfall/proof/unit", "state": "success"}, nil)
+	}
+	h.pass()
+
+	h.Git("switch", "--quiet", "-c", "wave/3", "master")
+	local := h.Commit("Never pushed as a branch", "src/c/c.txt", "one", "stray.txt", "stray")
+	h.Git("switch", "--quiet", "master")
+	h.Git("merge", "--quiet", "wave/1")
+	h.Commit("Unproved, fixes #1", "src/a/a.txt", "broken")
+	h.Git("merge", "--quiet", "--squash", "wave/2")
+	h.Commit("All of it, fixes #2")
+	h.Git("merge", "--quiet", "--no-edit", "wave/3")
+	h.wave(giteatest.Reader, "check", 0, "HEAD^..HEAD").Want(t, 1, "outside the scope: stray.txt")
+	h.Push("master")
+	h.pass()
+	h.holds(h.said(outrun), "landed, unverified: 1 not run")
+	h.holds(h.said(squashed), "landed, verified: 1 passed")
+	h.status(behind, "landfall/scope", forge.Success, "files changed: 1")
+	h.status(local, "landfall/scope", forge.Failure, "stray.txt")
+
+	h.editBody(unpushed, needText("src/c/, stray.txt"))
+	h.wave(giteatest.Bot, "amend", unpushed).Want(t, 0)
+	h.status(local, "landfall/scope", forge.Success)
+	h.settled()
+}
+
+func TestAWaveEndsWithItsIssueButNotWhenIssuesAreSwitchedOff(t *testing.T) {
+	t.Parallel()
+	h := newHarbour(t, unitProof)
+	holder, waiter := h.need("src/a/"), h.need("src/a/")
+	h.wave(giteatest.Bot, "dispatch", holder).Want(t, 0)
+	h.wave(giteatest.Bot, "dispatch", waiter).Want(t, 0)
+	h.API(giteatest.Maintainer, "PATCH", "", giteatest.JSON{"has_issues": false}, nil)
+	before := h.ledger()
+	if _, err := waves.New(waves.Options{}).Pass(t.Context(), h.View(giteatest.Bot), giteatest.Applier()); h.ledger() != before {
+		t.Fatalf("a wave moved while issues were off (%v)", err)
+	}
+	h.API(giteatest.Maintainer, "PATCH", "", giteatest.JSON{"has_issues": true}, nil)
+	h.pass()
+	h.API(giteatest.Maintainer, "DELETE", fmt.Sprint("/issues/", holder), nil, nil)
+	h.ahead = 20 * time.Minute
+	h.pass()
+	h.wave(giteatest.Reader, "show", holder, "--json").Want(t, 0, "cancelled: its issue was deleted")
+	h.want(waiter, "building")
 }
 
 func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {

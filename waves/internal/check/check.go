@@ -115,7 +115,7 @@ func (r Range) Online(ctx context.Context, p Push) (guard.Verdict, error) {
 	}
 	var commits []forge.Commit
 	err := r.git.Log(ctx, append(args, "--"), func(c forge.Commit) {
-		if len(history.Named(p.Parser, c.Message)) > 0 {
+		if len(history.Named(p.Parser, c.Message)) > 0 || history.Merges(c) > 0 {
 			commits = append(commits, c)
 		}
 	})
@@ -171,12 +171,16 @@ func (r Range) onBranch(ctx context.Context, v *view.View, wave int) (guard.Verd
 
 func (r Range) onCommit(ctx context.Context, v *view.View, l *ledger.Ledger, parser *references.Parser, commit forge.Commit) (guard.Verdict, error) {
 	var waves []*contract.Contract
-	for _, issue := range history.Named(parser, commit.Message) {
+	named, claimed := history.Named(parser, commit.Message), history.Trailers(commit.Message)
+	if wave := history.Merges(commit); wave > 0 {
+		named, claimed = []int{wave}, []int{wave}
+	}
+	for _, issue := range named {
 		e, err := store.Find(ctx, l, issue)
 		if err != nil {
 			return guard.Verdict{}, err
 		}
-		if e.Contract != nil && (e.Open() || e.Contract.Phase == contract.Cancelled && slices.Contains(history.Trailers(commit.Message), issue)) {
+		if e.Contract != nil && (e.Open() || e.Contract.Phase == contract.Cancelled && slices.Contains(claimed, issue)) {
 			waves = append(waves, e.Contract)
 		}
 	}

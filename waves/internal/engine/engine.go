@@ -90,6 +90,12 @@ type memory struct {
 	waits map[int]string
 	// settled holds the finished waves whose issues show their end.
 	settled map[ending]bool
+	// called is when the holders of locks were last asked for their issues.
+	called time.Time
+	// pushes holds the heads that events have named for each wave's branch, until they are judged.
+	pushes map[int][]string
+	// closes holds, for the head of an open pull request, the issues that its commits close.
+	closes map[string][]int
 	// cursors stand in for those that cannot be written.
 	cursors map[string]string
 }
@@ -100,6 +106,7 @@ func newMemory() *memory {
 	return &memory{
 		issues: map[int]forge.Issue{}, pulls: map[int]forge.Pull{}, tended: map[int]string{}, due: map[int]time.Time{}, polled: map[int]bool{},
 		shown: map[int]string{}, waits: map[int]string{}, settled: map[ending]bool{}, cursors: map[string]string{},
+		pushes: map[int][]string{}, closes: map[string][]int{},
 	}
 }
 

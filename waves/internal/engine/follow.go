@@ -83,7 +83,7 @@ func (s *session) concerned(ctx context.Context, arrivals []arrival) (map[int]bo
 	named, ids := map[int]bool{}, map[string]bool{}
 	for _, a := range arrivals {
 		for _, c := range a.commits {
-			ids[c.SHA] = true
+			ids[c.SHA], named[history.Merges(c)] = true, true
 			for _, issue := range history.Named(s.parser, c.Message) {
 				named[issue] = true
 			}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"landfall/internal/forge"
@@ -10,7 +11,6 @@ import (
 	"landfall/internal/voice"
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/guard"
-	"landfall/waves/internal/history"
 )
 
 // room is the longest description that the forge keeps whole.
@@ -41,8 +41,15 @@ func (s *session) judges(ctx context.Context, issues []int, branch int) ([]*cont
 // Anyone who can push can post a status, so none is ever believed.
 func (s *session) guardWave(ctx context.Context, c *contract.Contract, pulls []forge.Pull) (guard.Verdict, error) {
 	verdict := guard.Verdict{OK: true}
-	for _, p := range pulls {
-		if !p.Open {
+	if err := s.guardPassed(ctx, c); err != nil {
+		return verdict, err
+	}
+	for _, number := range slices.Sorted(maps.Keys(s.mem.pulls)) {
+		p := s.mem.pulls[number]
+		issues, err := s.heldTo(ctx, p)
+		if err != nil {
+			return verdict, err
+		} else if !p.Open || !slices.Contains(issues, c.Issue()) {
 			continue
 		}
 		own := fromBranch(p, c.Issue())
@@ -50,7 +57,7 @@ func (s *session) guardWave(ctx context.Context, c *contract.Contract, pulls []f
 		if !p.Fork {
 			branch = contract.OfBranch(p.Head)
 		}
-		waves, err := s.judges(ctx, s.namedBy(p), branch)
+		waves, err := s.judges(ctx, issues, branch)
 		if err != nil {
 			return verdict, err
 		} else if len(waves) == 0 {
@@ -67,6 +74,68 @@ func (s *session) guardWave(ctx context.Context, c *contract.Contract, pulls []f
 		return s.guardHead(ctx, tip, s.base(c), true, c)
 	}
 	return verdict, nil
+}
+
+// heldTo lists the issues whose waves a pull request answers to: those that it names, and those that
+// its commits close. It reads the commits only of one that is open and has changed since a wave's admission.
+func (s *session) heldTo(ctx context.Context, p forge.Pull) ([]int, error) {
+	issues, head := s.namedBy(p), s.headOf(p)
+	if !p.Open || !p.Fork && (contract.OfBranch(p.Head) > 0 || slices.Contains(s.watched(), p.Head)) {
+		return issues, nil
+	}
+	if _, known := s.mem.closes[head]; !known {
+		live, err := s.live(ctx)
+		if err != nil || len(live) == 0 || p.Updated.Before(oldestAdmission(live, s.now())) {
+			return issues, err
+		}
+		commits, err := s.history.Range(ctx, head, s.v.Refs.Branch(p.Base))
+		if err != nil {
+			return issues, err
+		}
+		if len(s.mem.closes) > 2*len(s.mem.pulls) { // most are of heads that have moved on
+			clear(s.mem.closes)
+		}
+		s.mem.closes[head] = nil
+		for _, c := range commits {
+			s.mem.closes[head] = append(s.mem.closes[head], s.parser.Parse(c.Message).Closes...)
+		}
+	}
+	for _, issue := range s.mem.closes[head] {
+		if !slices.Contains(issues, issue) {
+			issues = append(issues, issue)
+		}
+	}
+	return issues, nil
+}
+
+// notePushes keeps the heads that events name, since the refs show only a branch's last.
+func (s *session) notePushes(events []forge.Event) {
+	for _, e := range events {
+		wave := contract.OfBranch(e.Ref)
+		for _, head := range []string{e.Before, e.SHA} {
+			if e.Kind == forge.EventPush && wave > 0 && head != "" && !forge.IsZero(head) && !slices.Contains(s.mem.pushes[wave], head) {
+				s.mem.pushes[wave] = append(s.mem.pushes[wave], head)
+			}
+		}
+	}
+}
+
+// guardPassed judges the pushes to a wave's branch that another has followed, and that have no verdict.
+func (s *session) guardPassed(ctx context.Context, c *contract.Contract) error {
+	for _, head := range s.mem.pushes[c.Issue()] {
+		if head == s.v.Refs.Branch(contract.Branch(c.Issue())) {
+			continue
+		}
+		statuses, err := s.v.Repo.Statuses(ctx, head)
+		if _, judged := forge.LatestStatus(statuses, guard.Context); err == nil && !judged {
+			_, err = s.guardHead(ctx, head, s.base(c), false, c)
+		}
+		if forge.Ignore(err, forge.ErrNotFound) != nil {
+			return err
+		}
+	}
+	delete(s.mem.pushes, c.Issue())
+	return nil
 }
 
 // guardHead judges what a head would bring to a base. With tell, the first wave's issue hears of a failure.
@@ -120,80 +189,9 @@ func (s *session) setStatus(ctx context.Context, sha string, status forge.Status
 	return err
 }
 
-// guardLanded judges, one by one, a wave's commits that came to a watched branch with no pull request.
-func (s *session) guardLanded(ctx context.Context, c *contract.Contract, work history.Work) error {
-	live, err := s.live(ctx)
-	if err != nil {
-		return err
-	}
-	var pulled []forge.Commit
-	if work.Pull != nil {
-		if pulled, err = s.history.Range(ctx, work.Pull.MergeSHA, work.Pull.BaseSHA); err != nil {
-			return err
-		}
-	}
-	for _, commit := range work.Landed {
-		if slices.Contains(history.IDs(pulled), commit.SHA) {
-			continue
-		}
-		named := history.Named(s.parser, commit.Message)
-		waves := []*contract.Contract{c}
-		if slices.Contains(named, c.Issue()) {
-			// A commit of several waves is held to all their scopes together.
-			if waves, err = s.judges(ctx, slices.DeleteFunc(named, func(issue int) bool { return !isLive(live, issue) }), 0); err != nil {
-				return err
-			}
-		}
-		if err := s.guardCommit(ctx, commit.SHA, waves); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *session) guardCommit(ctx context.Context, sha string, waves []*contract.Contract) error {
-	if len(waves) == 0 || s.guarded[sha] {
-		return nil
-	}
-	paths, err := s.history.Paths(ctx, sha)
-	if err == nil {
-		err = s.setStatus(ctx, sha, guard.Judge(s.v.Config, paths, waves...).Status(s.room()), nil)
-	}
-	s.guarded[sha] = err == nil
-	return err
-}
-
-// guardCancelled fails the landed commits of cancelled waves. A mere reference counts only while a wave is open.
-func (s *session) guardCancelled(ctx context.Context, arrivals []arrival) error {
-	state, err := s.readState(ctx)
-	if err != nil {
-		return err
-	}
-	tips := map[string][]int{}
-	for _, f := range state.Finished {
-		if tip := s.v.Refs.Branch(contract.Branch(f.Issue)); f.Phase == contract.Cancelled && tip != "" {
-			tips[tip] = append(tips[tip], f.Issue)
-		}
-	}
-	for _, a := range arrivals {
-		for _, commit := range a.commits {
-			waves, err := s.judges(ctx, slices.Concat(history.Trailers(commit.Message), tips[commit.SHA]), 0)
-			waves = slices.DeleteFunc(waves, func(c *contract.Contract) bool {
-				return c.Phase != contract.Cancelled || slices.Contains(starts(c), commit.SHA)
-			})
-			if err == nil {
-				err = s.guardCommit(ctx, commit.SHA, waves[:min(1, len(waves))])
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // guardUnadmitted fails a branch that is named for a wave which has no contract.
 func (s *session) guardUnadmitted(ctx context.Context, issue int) error {
+	delete(s.mem.pushes, issue)
 	tip := s.v.Refs.Branch(contract.Branch(issue))
 	if ahead, err := s.history.Range(ctx, tip, s.v.Head()); err != nil || len(ahead) == 0 {
 		return err

@@ -100,10 +100,7 @@ func (s *session) land(ctx context.Context, e store.Entry, closed bool, pulls []
 	if err != nil {
 		return false, err
 	}
-	landing := contract.Landing{At: s.now(), Branch: work.Branch, Commit: work.Arrival}
-	if tip := s.tip(c); len(work.Pending) == 0 && !slices.Contains(starts(c), tip) {
-		landing.Head = tip
-	}
+	landing := contract.Landing{At: s.now(), Branch: work.Branch, Commit: work.Arrival, Head: work.Head}
 	reason := ""
 	switch {
 	case work.Pull != nil:
@@ -115,10 +112,7 @@ func (s *session) land(ctx context.Context, e store.Entry, closed bool, pulls []
 			landing.At = work.Closer.Committed
 		}
 	case len(work.Landed) == 0 && closed:
-		return true, s.move(ctx, e, "cancel", "its issue was closed with nothing landed", func(c *contract.Contract, b books) error {
-			s.cancel(c, b, "issue:closed", "its issue was closed with nothing landed")
-			return nil
-		})
+		return true, s.abandon(ctx, e, "issue:closed", "its issue was closed with nothing landed")
 	case len(work.Landed) == 0:
 		return false, nil
 	case c.Phase == contract.Review && len(work.Pending) == 0 && !slices.ContainsFunc(pulls, awaited(c.Issue())):
@@ -162,6 +156,13 @@ func (s *session) enterLanded(ctx context.Context, e store.Entry, landing contra
 		}
 		c.Wave().Landing, c.Wave().Commits, c.Wave().Correction = &landing, commits, nil
 		c.Enter(contract.Landed, s.now(), "commit:"+landing.Commit, reason)
+		return nil
+	})
+}
+
+func (s *session) abandon(ctx context.Context, e store.Entry, evidence, reason string) error {
+	return s.move(ctx, e, "cancel", reason, func(c *contract.Contract, b books) error {
+		s.cancel(c, b, evidence, reason)
 		return nil
 	})
 }

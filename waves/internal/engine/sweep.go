@@ -74,6 +74,8 @@ func (s *session) sweep(ctx context.Context, events []forge.Event) (agenda, erro
 	if s.ledger.Head() == "" {
 		return todo, nil
 	}
+	s.notePushes(events)
+	s.sweepDeleted(live, events, todo)
 	return todo, errors.Join(s.sweepOpen(ctx, live, events, todo), s.sweepFinished(ctx, events, issues, todo), s.sweepPulls(ctx, pullsMoved, todo))
 }
 
@@ -209,7 +211,9 @@ func (s *session) sweepPulls(ctx context.Context, moved bool, todo agenda) error
 	}
 	changed, err := s.readPulls(ctx)
 	for _, p := range changed {
-		for _, issue := range s.namedBy(p) {
+		issues, readErr := s.heldTo(ctx, p)
+		err = errors.Join(err, readErr)
+		for _, issue := range issues {
 			if p.Open || !s.mem.cold() { // with no memory, the open waves are all looked at anyway
 				todo.look[issue] = true
 			}

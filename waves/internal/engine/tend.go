@@ -50,8 +50,7 @@ func (s *session) step(ctx context.Context, e store.Entry, arrived bool) (again 
 	}
 	closed, err := s.closed(ctx, c)
 	if errors.Is(err, forge.ErrNotFound) {
-		s.warn("wave %d has no issue: if that was deleted, free its locks with `landfall wave cancel %[1]d`", e.Issue)
-		return false, nil
+		return s.orphan(ctx, e)
 	} else if err != nil {
 		return false, err
 	}
@@ -63,7 +62,9 @@ func (s *session) step(ctx context.Context, e store.Entry, arrived bool) (again 
 	if err != nil || e.Fault != nil {
 		return false, err
 	}
-	if arrived || closed || c.Phase == contract.Review || slices.ContainsFunc(pulls, func(p forge.Pull) bool { return p.Merged }) {
+	// An amendment may change the verdict on commits that have already landed.
+	amended := len(c.Wave().Amendments) > 0 && s.mem.tended[e.Issue] != string(e.Data)
+	if arrived || amended || closed || c.Phase == contract.Review || slices.ContainsFunc(pulls, func(p forge.Pull) bool { return p.Merged }) {
 		if ended, err := s.land(ctx, e, closed, pulls); ended || err != nil || closed {
 			return ended, err
 		}

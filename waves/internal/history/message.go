@@ -37,6 +37,24 @@ func Named(parser *references.Parser, message string) []int {
 	return slices.Compact(named)
 }
 
+var mergeSubject = regexp.MustCompile(`^Merge (?:branch '|remote-tracking branch '[\w.-]+/)wave/([1-9]\d{0,8})'`)
+
+// Merges returns the wave whose branch git says that a commit merges, or 0. The branch may be gone,
+// or never have been pushed.
+func Merges(c forge.Commit) int {
+	m := mergeSubject.FindStringSubmatch(c.Message)
+	if m == nil || len(c.Parents) != 2 {
+		return 0
+	}
+	wave, _ := strconv.Atoi(m[1])
+	return wave
+}
+
+// squashes reports whether a commit has the message that `git merge --squash` writes for a tip.
+func squashes(c forge.Commit, tip string) bool {
+	return tip != "" && strings.Contains(c.Message, "\ncommit "+tip+"\n")
+}
+
 // Undone returns the ids of those commits that a later one in the list reverts, and that stay reverted.
 func Undone(commits []forge.Commit) map[string]bool {
 	undone := map[string]bool{}

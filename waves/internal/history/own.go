@@ -49,6 +49,8 @@ type Work struct {
 	Closer *forge.Commit
 	// Arrival is the commit of Branch's own line that brought the last of them.
 	Arrival string
+	// Head is the tip of the wave's branch if the last of them came from it, and otherwise "".
+	Head string
 }
 
 // Own finds a wave's commits. Of several branches it reports the first that ends the wave, else the
@@ -97,55 +99,6 @@ func (h *History) foreign(q Query, c forge.Commit) bool {
 	return !h.names(q, c) && !slices.Contains(q.Known, c.SHA) && (len(Trailers(c.Message)) > 0 || q.Foreign(c))
 }
 
-// locator finds commits on one branch.
-type locator struct {
-	*History
-	commits []forge.Commit
-	bySHA   map[string]forge.Commit
-	// own holds the ids that were found.
-	own map[string]bool
-}
-
-// missing marks the wanted commits as own, and returns those that are not on the branch.
-func (l locator) missing(ctx context.Context, wanted []forge.Commit) ([]forge.Commit, error) {
-	var absent []forge.Commit
-	for _, c := range wanted {
-		sha, err := l.locate(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		if sha == "" {
-			absent = append(absent, c)
-		} else {
-			l.own[sha] = true
-		}
-	}
-	return absent, nil
-}
-
-// locate also finds a commit that was rebased or picked: it keeps its subject, its author's date and its files.
-func (l locator) locate(ctx context.Context, c forge.Commit) (string, error) {
-	if _, there := l.bySHA[c.SHA]; there {
-		return c.SHA, nil
-	}
-	found := ""
-	for _, twin := range l.commits {
-		if !twin.Authored.Equal(c.Authored) || twin.Subject() != c.Subject() || found != "" && !l.own[found] {
-			continue
-		}
-		ours, err := l.Paths(ctx, c.SHA)
-		if err != nil {
-			return "", err
-		}
-		if theirs, err := l.Paths(ctx, twin.SHA); err != nil {
-			return "", err
-		} else if slices.Equal(ours, theirs) {
-			found = twin.SHA
-		}
-	}
-	return found, nil
-}
-
 func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forge.Commit) (Work, error) {
 	commits, err := h.Range(ctx, branch.Head, branch.Since)
 	if err != nil {
@@ -158,6 +111,16 @@ func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forg
 	}
 	if work.Pending, err = l.missing(ctx, pending); err != nil {
 		return Work{}, err
+	}
+	for _, c := range commits {
+		if Merges(c) == q.Issue {
+			for _, sha := range h.fromTip(Query{Issue: q.Issue, Tip: c.Parents[1], Starts: q.Starts, Known: q.Known, Foreign: q.Foreign}, l.bySHA, line) {
+				l.own[sha] = true
+			}
+			carriers[c.SHA] = true
+		} else if len(work.Pending) > 0 && squashes(c, q.Tip) {
+			l.own[c.SHA], work.Pending = true, nil
+		}
 	}
 	for _, pull := range q.Merged {
 		if _, there := l.bySHA[pull.MergeSHA]; !there {
@@ -186,7 +149,13 @@ func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forg
 		}
 	}
 	if len(work.Landed) > 0 {
-		work.Arrival = arrival(commits, line, work.Landed[len(work.Landed)-1].SHA)
+		last := work.Landed[len(work.Landed)-1]
+		work.Arrival = arrival(commits, line, last.SHA)
+		if brought, err := h.brought(ctx, q, pending, len(work.Pending) == 0, last); err != nil {
+			return Work{}, err
+		} else if brought {
+			work.Head, work.Pending = q.Tip, nil
+		}
 	}
 	return work, nil
 }

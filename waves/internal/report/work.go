@@ -93,7 +93,7 @@ func (r Reporter) commits(ctx context.Context, c *contract.Contract, w work, ite
 		})
 		// After a rebase each has landed as a commit of its own, with its message.
 		rebased := slices.ContainsFunc(gone, func(old forge.Commit) bool {
-			return slices.ContainsFunc(w.commits, func(now forge.Commit) bool { return now.Subject() == old.Subject() && now.Authored.Equal(old.Authored) })
+			return slices.ContainsFunc(w.commits, func(now forge.Commit) bool { return history.Twins(now, old) })
 		})
 		for _, commit := range gone {
 			if !rebased || len(gone) > len(w.commits) && len(w.commits) == 1 {
