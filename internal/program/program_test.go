@@ -18,9 +18,9 @@ func TestAReleaseIsInstalledOnlyIfItsChecksumMatches(t *testing.T) {
 	served := "tampered"
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, ".sha256") {
-			fmt.Fprintf(w, "%x  tool\n", sha256.Sum256([]byte("genuine")))
+			_, _ = fmt.Fprintf(w, "%x  tool\n", sha256.Sum256([]byte("genuine")))
 		} else {
-			fmt.Fprint(w, served)
+			_, _ = fmt.Fprint(w, served)
 		}
 	}))
 	defer site.Close()

@@ -35,11 +35,8 @@ func startServer(t *testing.T, forgeURL, token, database string) *server {
 		if strings.Contains(log, token) || strings.Contains(log, "panic:") {
 			t.Error("the server's log holds its token, or a panic")
 		}
-		if kept, err := os.CreateTemp("", "landfall-soak-*.log"); t.Failed() && err == nil {
-			_, _ = kept.WriteString(log)
-			t.Log("the server's log is in", kept.Name(), kept.Close())
-		} else if err == nil {
-			_, _ = kept.Close(), os.Remove(kept.Name())
+		if kept := filepath.Join(os.TempDir(), "landfall-soak-"+s.listen+".log"); t.Failed() && os.WriteFile(kept, []byte(log), 0o600) == nil {
+			t.Log("the server's log is in", kept)
 		}
 	})
 	return s
