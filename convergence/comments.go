@@ -31,6 +31,8 @@ func (d decision) comment(on landing, touches []touch) string {
 		text = "Referenced from " + landed + ".\n\n" + listed
 	case closeIssue:
 		kind, text = markClosed, "Closed by "+landed+".\n\n"+listed+"\n\nIf it is not fixed, reopen it: this commit will not close it again."
+	case carry:
+		kind, text = markCarried, "Still closed: its earlier fix was reverted, and "+landed+" fixes it anew.\n\n"+listed
 	case reopenByKeyword:
 		kind, text = markReopened, "Reopened by "+landed+".\n\n"+listed
 	case reopenByRevert:

@@ -23,6 +23,8 @@ type action int
 const (
 	leave action = iota
 	mention
+	// carry says that a new fix stands in for a reverted one, so that its own revert can reopen the issue.
+	carry
 	closeIssue
 	reopenByKeyword
 	reopenByRevert
@@ -79,7 +81,7 @@ func decide(on landing, touches []touch, h *history) decision {
 	}
 	for _, r := range h.pending(kinds...) {
 		about := func(t touch) bool { return markedCommit(r.marks[0]).is(t.commit) }
-		if d.action > mention && slices.ContainsFunc(d.causes, about) {
+		if d.action > carry && slices.ContainsFunc(d.causes, about) {
 			d.announced = true
 		} else if slices.ContainsFunc(touches, about) {
 			d.withdraw = append(d.withdraw, r)
@@ -119,19 +121,25 @@ func decideOpen(on landing, touches []touch, h *history) decision {
 func decideClosed(on landing, touches []touch, h *history) decision {
 	already := decision{skip: "already closed"}
 	n := netOf(touches)
-	if slices.ContainsFunc(n.fixes, func(fix touch) bool { return !h.overruled(fix.commit) }) {
-		return already
-	}
 	var last closing // an issue that was imported closed has no such event
 	if len(h.closings) > 0 {
 		last = h.closings[len(h.closings)-1]
+	}
+	undoes := func(revert touch) bool {
+		return slices.ContainsFunc(revert.undoes, func(fix commit) bool { return h.closedBy(last, fix) && !h.done(markUndone, fix) })
+	}
+	if standing := slices.DeleteFunc(n.fixes, func(fix touch) bool { return h.overruled(fix.commit) }); len(standing) > 0 {
+		if on.rules.ReopenOnRevert && slices.ContainsFunc(n.reverts, undoes) && !slices.ContainsFunc(standing, func(fix touch) bool { return h.closedBy(last, fix.commit) }) {
+			return decision{action: carry, causes: standing, skip: already.skip}
+		}
+		return already
 	}
 	if t := n.reopen; t != nil && !h.done(markReopened, t.commit) &&
 		(!h.seenBefore(t.commit, last.position) || slices.ContainsFunc(touches, func(fix touch) bool { return fix.verb == fixes && h.closedBy(last, fix.commit) })) {
 		return decision{action: reopenByKeyword, causes: []touch{*t}}
 	}
 	for _, t := range n.reverts {
-		undoesClose := slices.ContainsFunc(t.undoes, func(fix commit) bool { return h.closedBy(last, fix) }) || last.native.sha == t.sha
+		undoesClose := undoes(t) || last.native.sha == t.sha
 		// A fix that lands together with its revert never counts, whatever the config says of later reverts.
 		together := slices.ContainsFunc(touches, func(fix touch) bool { return slices.ContainsFunc(t.undoes, fix.is) })
 		if undoesClose && (on.rules.ReopenOnRevert || together && on.rules.UndoWrongCloses) && !h.done(markRestored, t.commit) {

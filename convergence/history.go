@@ -98,18 +98,20 @@ func (h *history) addRemark(r remark) {
 		return
 	}
 	h.remarks = append(h.remarks, r)
-	if r.marks[0].Kind != markReferenced {
+	switch r.marks[0].Kind {
+	case markReferenced:
+	case markCarried:
+		if n := len(h.closings); n > 0 {
+			h.closings[n-1].announced = append(h.closings[n-1].announced, r.commits(markCarried)...)
+		}
+	default:
 		h.unfinished = append(h.unfinished, r)
 	}
 }
 
 func (h *history) addClosing(c closing) {
 	for _, r := range h.pending(markClosed) {
-		for _, m := range r.marks {
-			if m.Kind == markClosed {
-				c.announced = append(c.announced, markedCommit(m))
-			}
-		}
+		c.announced = append(c.announced, r.commits(markClosed)...)
 	}
 	// Gitea's close names no commit, but follows the commit's sighting at once.
 	if n := len(h.sightings); n > 0 && c.native.sha == "" {

@@ -16,6 +16,7 @@ const (
 	markClosed     = "closed"     // the commit closes the issue
 	markReopened   = "reopened"   // its keyword reopens it, which is a person's decision
 	markRestored   = "restored"   // the bot reopens it because of the commit: a revert, or a wrong close
+	markCarried    = "carried"    // the commit keeps the issue closed, in place of a fix that was reverted
 	markUndone     = "undone"     // the commit is a fix that was reverted
 	markReferenced = "referenced" // the commit is accounted for
 	markThrough    = "through"    // so is every one before it in its range, of which there were too many to mark
@@ -31,9 +32,20 @@ type remark struct {
 	marks []voice.Mark
 }
 
+// commits lists those that a remark marks with one kind.
+func (r remark) commits(kind string) []commit {
+	var marked []commit
+	for _, m := range r.marks {
+		if m.Kind == kind {
+			marked = append(marked, markedCommit(m))
+		}
+	}
+	return marked
+}
+
 func readRemark(ctx context.Context, v *voice.Voice, id int64, author forge.User, body string) (remark, bool, error) {
 	marks := voice.ParseMarks(body)
-	if len(marks) == 0 || !slices.Contains([]string{markClosed, markReopened, markRestored, markReferenced}, marks[0].Kind) {
+	if len(marks) == 0 || !slices.Contains([]string{markClosed, markCarried, markReopened, markRestored, markReferenced}, marks[0].Kind) {
 		return remark{}, false, nil
 	}
 	trusted, err := v.Trusts(ctx, author)

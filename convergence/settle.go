@@ -95,7 +95,7 @@ func (r *run) work(ctx context.Context, on landing, tasks []*task) {
 
 func (r *run) record(t *task) {
 	switch d := t.decision; d.action {
-	case leave:
+	case leave, carry:
 	case mention:
 		r.result.Referenced = append(r.result.Referenced, t.issue)
 	case closeIssue:
@@ -194,7 +194,7 @@ func (r *run) changes(on landing, t *task, h *history) []change.Change {
 			return err
 		}})
 	}
-	if d.action == mention {
+	if d.action <= carry {
 		return changes
 	}
 	verb, open := "reopen", true

@@ -94,7 +94,9 @@ func serveNight(t *testing.T, name, title string) string {
 	t.Cleanup(func() { // the name is fixed, so a repeated run needs it free
 		req, _ := http.NewRequestWithContext(context.WithoutCancel(t.Context()), http.MethodDelete, r.Server.URL+"/api/v1/repos/"+r.Name.String(), nil)
 		req.SetBasicAuth(giteatest.Maintainer, giteatest.Password)
-		_ = giteatest.Must(http.DefaultClient.Do(req))(t).Body.Close()
+		if resp, err := http.DefaultClient.Do(req); err == nil {
+			_ = resp.Body.Close()
+		}
 	})
 	pass := &inbox.Pass{ID: 1}
 	pass.Changes = []change.Change{{Action: "close", Subject: "#39", Reason: "4be1c09a landed on master"}, {Action: "comment", Subject: "#42", Reason: title}}
