@@ -57,6 +57,11 @@ type Sighting struct {
 
 	// echo marks a run that an issue's event started. Counting it would edit the issue and start the next.
 	echo bool
-	// nonce stands in for a Seq of 0, while one call tries again.
+	// nonce stands in for a Seq of 0.
 	nonce string
+	// hearsay marks another reporter's sighting, of which the journal tells only the time.
+	hearsay bool
 }
+
+// unnumbered reports whether this is a failure that no list on the forge could tell of again.
+func (s Sighting) unnumbered() bool { return s.Failed && s.Seq == 0 }

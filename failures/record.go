@@ -9,7 +9,7 @@ import (
 // These bound a record's size.
 const (
 	maxSeqs   = 500
-	maxNonces = 50
+	maxNonces = 2 * maxJournal
 )
 
 // record is what an issue knows of its cause. It is stored in the issue's body.
@@ -65,7 +65,9 @@ func (r *record) take(sightings []Sighting) (n news) {
 			r.count(s)
 			if n.counted++; latest {
 				r.Red, r.Latest = true, max(r.Latest, s.Seq)
-				r.Message, r.Commit, r.URL = s.Message, s.Commit, s.URL
+				if !s.hearsay {
+					r.Message, r.Commit, r.URL = s.Message, s.Commit, s.URL
+				}
 				n.relapse, n.recovery = s.At, false
 			}
 		}
@@ -74,6 +76,7 @@ func (r *record) take(sightings []Sighting) (n news) {
 		slices.Sort(r.Seqs)
 		r.Floor, r.Seqs = r.Seqs[over-1], r.Seqs[over:]
 	}
+	slices.Sort(r.Nonces)
 	r.Nonces = r.Nonces[max(0, len(r.Nonces)-maxNonces):]
 	return n
 }

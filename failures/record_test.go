@@ -52,6 +52,9 @@ func TestTheLargestRecordFitsAnIssue(t *testing.T) {
 	for seq := range int64(3 * maxSeqs) {
 		p.record.take([]Sighting{{Failed: true, Seq: 1<<40 + seq, Message: shorten(strings.Repeat("<`", 2*maxMessage))}})
 	}
+	for range 2 * maxNonces {
+		p.record.take([]Sighting{{Failed: true, nonce: newNonce(time.Unix(1<<31, 0)), hearsay: true}})
+	}
 	if n := p.record.take([]Sighting{{Failed: true, Seq: 1 << 40}}); n.counted != 0 {
 		t.Error("a run that has dropped off the list was counted again")
 	}

@@ -2,23 +2,12 @@ package failures
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"fmt"
-	mathrand "math/rand/v2"
-	"net/http"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
 
 	"landfall/internal/change"
-	"landfall/internal/forge"
-	"landfall/internal/markdown"
-	"landfall/internal/redact"
-	"landfall/internal/textfile"
 	"landfall/internal/view"
-	"landfall/internal/voice"
 )
 
 // Options configures a Tracker. The zero value is ready to use.
@@ -76,166 +65,9 @@ type Result struct {
 func (t *Tracker) Record(ctx context.Context, v *view.View, apply *change.Applier, cause Cause, sightings ...Sighting) (Result, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.filing(v, apply, cause, sightings).run(ctx)
-}
-
-// filing is the work on one cause.
-type filing struct {
-	*Tracker
-	view      *view.View
-	apply     *change.Applier
-	cause     Cause
-	sightings []Sighting
-	// veto, if set, may put off a write for what is new.
-	veto func(ctx context.Context, repeatsOnly bool, n news) (bool, error)
-}
-
-var terminalCodes = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
-
-func (t *Tracker) filing(v *view.View, apply *change.Applier, cause Cause, sightings []Sighting) *filing {
-	f := &filing{Tracker: t, view: v, apply: apply, cause: cause, sightings: slices.Clone(sightings)}
-	for i := range f.sightings {
-		s := &f.sightings[i]
-		// Redacting comes before cutting, which could leave half a secret that no longer looks like one.
-		s.Message = shorten(redact.Text(string(terminalCodes.ReplaceAll(textfile.Clean([]byte(s.Message)), nil)), t.opts.Secrets...))
-		if s.nonce = rand.Text()[:8]; s.At.IsZero() {
-			s.At = v.Refs.At
-		}
+	f := t.filing(v, apply, cause, sightings)
+	if i := slices.IndexFunc(f.sightings, Sighting.unnumbered); i >= 0 {
+		return f.runInJournal(ctx, f.sightings[i])
 	}
-	return f
-}
-
-// maxRounds bounds how often racing reporters may overwrite each other.
-const maxRounds = 12
-
-// run writes and looks again until the issue holds the sightings. A forge has no compare-and-swap
-// for an issue, so a reporter can only find out afterwards that another opened or overwrote it.
-func (f *filing) run(ctx context.Context) (Result, error) {
-	var did Result
-	for round := 1; ; round++ {
-		start := time.Now()
-		result, wrote, err := f.round(ctx)
-		if wrote || did.Action == "" || result.Issue != 0 && result.Issue != did.Issue {
-			did = result
-		}
-		clash := errors.Is(err, forge.ErrConflict) || forge.StatusOf(err) == http.StatusBadRequest // Gitea's word for two edits at once
-		if err != nil && !clash || err == nil && (!wrote || f.apply.DryRun()) || round == maxRounds {
-			return did, err
-		}
-		// One who read before this write will have written within about the time that a round takes.
-		if took := time.Since(start); clash || slices.ContainsFunc(f.sightings, func(s Sighting) bool { return s.Failed && s.Seq == 0 }) {
-			select {
-			case <-ctx.Done():
-				return did, ctx.Err()
-			case <-time.After(min(took+mathrand.N(took*time.Duration(round)+1), 5*time.Second)):
-			}
-		}
-	}
-}
-
-func (f *filing) round(ctx context.Context) (result Result, wrote bool, err error) {
-	result = Result{Action: None, Marker: f.cause.Marker(), Reason: "no issue is open for it"}
-	if err := f.index.refresh(ctx, f.view); err != nil {
-		return result, false, err
-	}
-	issue, twins, err := f.index.find(ctx, f.view, f.cause, firstRecord(f.sightings).Red)
-	if err != nil {
-		return result, false, err
-	}
-	if issue.Number == 0 {
-		return f.open(ctx, result)
-	}
-	for _, twin := range twins {
-		if err := f.dropTwin(ctx, twin, issue.Number); err != nil {
-			return result, false, err
-		}
-	}
-	return f.update(ctx, issue, result)
-}
-
-func (f *filing) open(ctx context.Context, result Result) (Result, bool, error) {
-	p := page{record: firstRecord(f.sightings)}
-	if !p.record.Red {
-		return result, false, nil
-	}
-	result.Action, result.Count, result.Reason = Opened, p.record.Count, "it is the first failure of its kind"
-	err := f.apply.Apply(ctx, change.Change{Action: "open issue", Subject: f.cause.Marker(), Reason: result.Reason, Do: func(ctx context.Context) error {
-		title := markdown.Clip(f.cause.Marker()+" Failure in "+f.cause.Subsystem, 250)
-		made, err := f.view.Repo.CreateIssue(ctx, title, p.render(f.cause, f.view.Repo.Links()))
-		if errors.Is(err, forge.ErrNotFound) {
-			return fmt.Errorf("%w; check that the repository has issues switched on", err)
-		}
-		if result.Issue = made.Number; err == nil {
-			f.index.add(made.Number, filed{key: f.cause.key(), open: true})
-		}
-		return err
-	}})
-	return result, true, err
-}
-
-var wontfix = regexp.MustCompile(`(?i)(^|[/:] *)won['’]?t[ _-]?fix$`)
-
-func (f *filing) update(ctx context.Context, issue forge.Issue, result Result) (Result, bool, error) {
-	p := parsePage(issue.Body)
-	if p.record.Count == 0 { // a person wrote or replaced the body
-		p.record = record{Red: issue.Open, First: issue.Created, Last: issue.Created}
-	}
-	wasRed := p.record.Red
-	n := p.record.take(f.sightings)
-	result.Issue, result.Count = issue.Number, p.record.Count
-	edit, verb := forge.IssueEdit{}, "edit issue"
-	result.Action, result.Reason = Counted, "it has been seen "+times(p.record.Count)
-	switch {
-	case n == news{}:
-		result.Action, result.Reason = None, "the issue already says so"
-		if !wasRed && issue.Open {
-			result.Reason = "it had recovered, and a person has reopened the issue"
-		}
-		return result, false, nil
-	case n.recovery && issue.Open:
-		edit.Open, verb, result.Action, result.Reason = new(false), "close", Closed, "it has recovered"
-	case n.relapse.IsZero(), issue.Open:
-	case slices.ContainsFunc(issue.Labels, wontfix.MatchString):
-		result.Reason += ", and the issue stays closed as it is labelled wontfix"
-	case wasRed && n.relapse.Before(issue.Closed):
-		result.Reason += ", and a person has closed the issue since"
-	default:
-		edit.Open, verb, result.Action, result.Reason = new(true), "reopen", Reopened, "it has failed again"
-	}
-	if f.veto != nil {
-		if later, err := f.veto(ctx, edit.Open == nil && !n.recovery, n); later || err != nil {
-			return Result{}, false, err
-		}
-	}
-	edit.Body = new(p.render(f.cause, f.view.Repo.Links()))
-	err := f.apply.Apply(ctx, change.Change{
-		Action: verb, Subject: voice.Subject(issue.Number), Reason: f.cause.Marker() + ": " + result.Reason,
-		Do: func(ctx context.Context) error {
-			err := f.view.Repo.EditIssue(ctx, issue.Number, edit)
-			if errors.Is(err, forge.ErrBlocked) {
-				result.Action, result.Reason = None, "it has recovered, but open dependencies keep the issue open"
-				return f.view.Repo.EditIssue(ctx, issue.Number, forge.IssueEdit{Body: edit.Body})
-			}
-			return err
-		},
-	})
-	return result, true, err
-}
-
-// dropTwin closes the later issue of a race, and takes its marks off. Its reporter then counts in the first.
-func (f *filing) dropTwin(ctx context.Context, twin, first int) error {
-	issue, err := f.view.Repo.Issue(ctx, twin)
-	if err != nil {
-		delete(f.index.issues, twin)
-		return forge.Ignore(err, forge.ErrNotFound)
-	}
-	p := parsePage(issue.Body)
-	body := fmt.Sprintf("A duplicate of #%d, where this failure is counted.\n\n%s%s", first, p.before, p.after)
-	return f.apply.Apply(ctx, change.Change{
-		Action: "close", Subject: voice.Subject(twin), Reason: "another reporter opened " + voice.Subject(first) + " first",
-		Do: func(ctx context.Context) error {
-			delete(f.index.issues, twin)
-			return f.view.Repo.EditIssue(ctx, twin, forge.IssueEdit{Open: new(false), Title: "Duplicate failure report", Body: &body})
-		},
-	})
+	return f.run(ctx)
 }

@@ -23,6 +23,11 @@ func Recheck(ctx context.Context) error {
 // reply is lost, the request is repeated only while no close or reopen has joined that timeline: a
 // person may have answered the first one already.
 func SetOpen(ctx context.Context, issues Issues, number int, open bool, seen []TimelineEvent) error {
+	return EditState(ctx, issues, number, IssueEdit{Open: &open}, seen)
+}
+
+// EditState is SetOpen for an edit that changes more than the state.
+func EditState(ctx context.Context, issues Issues, number int, edit IssueEdit, seen []TimelineEvent) error {
 	guarded := context.WithValue(ctx, recheckKey{}, func() error {
 		now, err := issues.Timeline(ctx, number)
 		if err == nil && flips(now) > flips(seen) {
@@ -30,7 +35,7 @@ func SetOpen(ctx context.Context, issues Issues, number int, open bool, seen []T
 		}
 		return err
 	})
-	return Ignore(issues.EditIssue(guarded, number, IssueEdit{Open: &open}), ErrOvertaken)
+	return Ignore(issues.EditIssue(guarded, number, edit), ErrOvertaken)
 }
 
 func flips(timeline []TimelineEvent) (n int) {

@@ -31,7 +31,7 @@ func (f Format) hash() hash.Hash {
 	return sha1.New() //nolint:gosec // git's object ids
 }
 
-// Object is a commit, a tree or a blob.
+// Object is a commit, a tree, a blob or a tag.
 type Object struct {
 	ID   string
 	Type plumbing.ObjectType

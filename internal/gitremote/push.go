@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha1" //nolint:gosec // git's pack checksum
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -30,9 +28,10 @@ type Update struct{ Ref, Old, New string }
 
 // Push applies an update, sending pack with it; a nil pack serves for objects the remote has.
 // Whatever goes wrong on the way, it returns nil if the ref then stands at New.
-func (r *Remote) Push(ctx context.Context, u Update, pack []byte) error {
+// Deletions may ride along, each on its own, and how they fare is not reported.
+func (r *Remote) Push(ctx context.Context, u Update, pack []byte, along ...Update) error {
 	// A compare-and-swap is safe to repeat: the second one finds the ref moved.
-	_, reply, err := r.request(transport.Repeatable(ctx), http.MethodPost, "/git-receive-pack", "git-receive-pack", pushRequest(u, pack))
+	_, reply, err := r.request(transport.Repeatable(ctx), http.MethodPost, "/git-receive-pack", "git-receive-pack", pushRequest(u, pack, along))
 	switch {
 	case err == nil:
 		err = r.outcome(ctx, u, reply)
@@ -42,23 +41,22 @@ func (r *Remote) Push(ctx context.Context, u Update, pack []byte) error {
 	return forge.Wrap(err, "push %s", u.Ref)
 }
 
-func pushRequest(u Update, pack []byte) []byte {
-	zero := strings.Repeat("0", len(cmp.Or(u.Old, u.New)))
-	capabilities, emptyPack := "report-status", []byte("PACK\x00\x00\x00\x02\x00\x00\x00\x00")
-	if len(zero) == 2*sha256.Size {
-		sum := sha256.Sum256(emptyPack)
-		capabilities, emptyPack = capabilities+" object-format=sha256", append(emptyPack, sum[:]...)
-	} else {
-		sum := sha1.Sum(emptyPack) //nolint:gosec // git's pack checksum
-		emptyPack = append(emptyPack, sum[:]...)
+func pushRequest(u Update, pack []byte, along []Update) []byte {
+	id := cmp.Or(u.Old, u.New)
+	zero, format, capabilities := strings.Repeat("0", len(id)), FormatOf(id), "report-status"
+	if format.sha256 {
+		capabilities += " object-format=sha256"
 	}
 	var body bytes.Buffer
 	lines := pktline.NewEncoder(&body)
 	// Writes to a buffer cannot fail, and no ref name fills a line.
 	_ = lines.Encodef("%s %s %s\x00%s", cmp.Or(u.Old, zero), cmp.Or(u.New, zero), u.Ref, capabilities)
+	for _, more := range along {
+		_ = lines.Encodef("%s %s %s", cmp.Or(more.Old, zero), cmp.Or(more.New, zero), more.Ref)
+	}
 	_ = lines.Flush()
 	if pack == nil && u.New != "" {
-		pack = emptyPack
+		pack = format.Pack(nil)
 	}
 	return append(body.Bytes(), pack...)
 }

@@ -2,8 +2,10 @@ package cli_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"landfall/cmd/internal/cli/clitest"
@@ -56,21 +58,61 @@ func TestAFailureIssueIsOpenedCountedClosedAndReopened(t *testing.T) {
 	}
 }
 
-func TestRacingReportersLeaveOneOpenIssue(t *testing.T) {
+func TestRacingReportersLeaveOneOpenIssueAndLoseNoCount(t *testing.T) {
 	t.Parallel()
 	r := giteatest.Shared(t).NewRepo(t)
-	results := make([]clitest.Result, 6)
+	const expired = "refs/landfall/failures/other/1700000000-AAAAAA"
+	r.Commit("start")
+	r.Push("master", "master:"+expired)
+	results := make([]clitest.Result, 4)
 	var wg sync.WaitGroup
 	for i := range results {
 		wg.Go(func() { results[i] = runFailure(t, r, "report", "--message", fmt.Sprint("from ", i)) })
 	}
 	wg.Wait()
+	said := ""
 	for _, result := range results {
-		result.Want(t, 0, "#1 ")
+		said += result.Want(t, 0, "#1 ").Stdout
+	}
+	if strings.Count(said, "Opened #1") != 1 {
+		t.Errorf("the reporters said\n%s", said)
 	}
 	open := giteatest.Must(r.As(giteatest.Maintainer).Issues(t.Context(), forge.IssueQuery{OpenOnly: true}))(t)
-	if len(open) != 1 || !strings.HasPrefix(open[0].Title, "[auto-failure:backup:timeout]") {
+	if len(open) != 1 || !strings.HasPrefix(open[0].Title, "[auto-failure:backup:timeout]") || !strings.Contains(open[0].Body, "Count: 4\n") {
 		t.Fatalf("the open issues are %+v", open)
+	}
+	if r.Ref(expired) != "" {
+		t.Error("an expired entry is still in the journal")
+	}
+
+	proxy := r.Server.NewProxy(t)
+	through := func(verb string, decide func(req *http.Request) giteatest.Fault) clitest.Result {
+		proxy.SetFaults(decide)
+		return clitest.Run(t, r.Dir, append(r.Env(giteatest.Bot), "LANDFALL_URL="+proxy.URL), "failure", verb, "--subsystem=backup", "--kind=timeout")
+	}
+
+	// A reporter is so slow that another comes and goes between its read and its write.
+	var overtake sync.Once
+	through("report", func(req *http.Request) giteatest.Fault {
+		if req.Method == http.MethodPatch {
+			overtake.Do(func() { runFailure(t, r, "report") })
+		}
+		return giteatest.Pass
+	}).Want(t, 0, "seen 6 times")
+
+	// The reply to a close is lost, and a person reopens the issue before the close is repeated.
+	var lost, answered atomic.Bool
+	through("resolve", func(req *http.Request) giteatest.Fault {
+		if req.Method == http.MethodPatch && !lost.Swap(true) {
+			return giteatest.LoseReply
+		}
+		if lost.Load() && !answered.Swap(true) {
+			r.SetOpen(1, true)
+		}
+		return giteatest.Pass
+	}).Want(t, 0)
+	if issue := r.Issue(1); !issue.Open || !strings.Contains(issue.Body, "Count: 6\n") {
+		t.Errorf("the issue is %+v", issue)
 	}
 }
 
