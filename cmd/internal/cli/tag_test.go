@@ -159,6 +159,26 @@ func TestTagEnsureInACheckout(t *testing.T) {
 	}
 }
 
+func TestTagEnsureAndAuditAgreeOnOddHistories(t *testing.T) {
+	t.Parallel()
+	c := giteatest.NewClone(t)
+	c.Commit("before the file", "README.md", "No version here.")
+	c.Git("tag", "v1.0.0")
+	c.Git("tag", "v1.1.0")
+	c.Bulk(5, func(i int) (string, string, string) {
+		return "bump", "VERSION", []string{"1.0.0", "1.1.0", "1.2.0rc1", "1.1.0.post9", "1.1.0.post10"}[i]
+	})
+	c.Git("tag", "v1.2.0-rc.1", "HEAD~2")
+	tool := tagTool{t: t, dir: c.Dir}
+	tool.finds("", "mismatch v1.1.0", "missing v1.1.0.post9", "missing v1.1.0.post10")
+	tool.run("ensure 1.0.0").Want(t, 0, "already")
+	tool.run("ensure 1.1.0").Want(t, 1, "conflict")
+	tool.run("ensure 1.2.0rc1").Want(t, 0, "v1.2.0-rc.1 is already")
+	tool.run("repair --force").Want(t, 0, "Moved v1.1.0")
+	tool.prints("latest", "v1.1.0.post10")
+	tool.run("surfaces").Want(t, 0, "No file is known")
+}
+
 func TestTagSinceSkipsOldHistory(t *testing.T) {
 	t.Parallel()
 	c := giteatest.NewClone(t)

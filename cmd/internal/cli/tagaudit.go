@@ -145,7 +145,7 @@ func (a *App) surfaceLines(result tags.Surfaces) string {
 	case len(lines) > 0:
 		return strings.Join(lines, "\n")
 	case len(result.Files) == 0:
-		return "There are no surfaces: list them under a namespace's surfaces in .landfall.yml."
+		return "No file is known to repeat the version: list those that do under a namespace's surfaces in .landfall.yml."
 	}
 	return "The surfaces agree with the version file: " + strings.Join(result.Files, ", ")
 }

@@ -48,6 +48,7 @@ func tangle(r *giteatest.Repo) map[string]string {
 	bump("1.2.0")
 	r.Git("tag", "V1.2.0")
 	bump("1.3.0")
+	r.Git("tag", "V1.3.0") // its twin is protected
 	r.Git("tag", "-am", "too early", "v1.4.0")
 	at["v1.4.0"] = r.Git("rev-parse", "v1.4.0")
 	r.Git("tag", "v1.5.0")
@@ -73,8 +74,8 @@ func TestTagAuditAndRepairAreTheSameInACloneAndOnTheForge(t *testing.T) {
 			r.API(giteatest.Maintainer, http.MethodPost, "/releases", giteatest.JSON{"tag_name": "v1.5.0"}, nil)
 			r.API(giteatest.Maintainer, http.MethodPost, "/tag_protections", giteatest.JSON{"name_pattern": "v1.3.*", "whitelist_usernames": []string{giteatest.Maintainer}}, nil)
 			tool := open(t, r)
-			tool.finds("", "malformed tui-0.1.0", "wrong-namespace v0.2.0", "malformed V1.2.0", "mismatch v1.4.0", "mismatch v1.5.0",
-				"unreachable v1.5.1", "missing v1.1.0", "missing v1.3.0", "missing tui-v0.2.0")
+			tool.finds("", "malformed tui-0.1.0", "wrong-namespace v0.2.0", "malformed V1.2.0", "malformed V1.3.0", "mismatch v1.4.0", "mismatch v1.5.0",
+				"unreachable v1.5.1", "missing v1.1.0", "missing tui-v0.2.0")
 			tool.finds("--namespace tui", "malformed tui-0.1.0", "missing tui-v0.2.0")
 
 			before := r.Git("ls-remote", "origin")
@@ -88,14 +89,14 @@ func TestTagAuditAndRepairAreTheSameInACloneAndOnTheForge(t *testing.T) {
 					t.Errorf("%s is on %q, want %q", tag, got, want)
 				}
 			}
-			tool.finds("", "wrong-namespace v0.2.0", "mismatch v1.4.0", "mismatch v1.5.0", "unreachable v1.5.1", "missing v1.3.0")
+			tool.finds("", "wrong-namespace v0.2.0", "malformed V1.3.0", "mismatch v1.4.0", "mismatch v1.5.0", "unreachable v1.5.1")
 
 			tool.run("repair --push --force --namespace main").Want(t, 1, "has a release", "Moved v1.4.0", "Deleted v0.2.0", "Deleted V1.2.0")
 			if publishedCommit(r, "v1.4.0") != at["1.4.0"] || r.Ref("refs/landfall/tag-backup/v1.4.0") != at["v1.4.0"] ||
 				r.Ref("refs/landfall/tag-backup/v0.2.0") != at["tui"] || r.Ref("refs/tags/v1.5.0") != at["1.3.0"] {
 				t.Errorf("the refs are\n%s", r.Git("ls-remote", "origin"))
 			}
-			tool.finds("", "mismatch v1.5.0", "unreachable v1.5.1", "missing v1.3.0")
+			tool.finds("", "malformed V1.3.0", "mismatch v1.5.0", "unreachable v1.5.1")
 			if again := clitest.Decode[tags.Repairs](t, tool.run("repair --push --force --namespace main --json").Want(t, 1)); len(again.Done) > 0 {
 				t.Errorf("a second run did %+v", again.Done)
 			}
@@ -180,8 +181,8 @@ func TestTagAuditReadsALongHistoryWhereGitOverHTTPIsOff(t *testing.T) {
 	t.Parallel()
 	r := giteatest.Shared(t).NewRepo(t)
 	r.Commit("start", "README.md", "Current release: v1.0.0")
-	r.Bulk(120, func(i int) (string, string, string) { return "work", "VERSION", fmt.Sprintf("1.%d.0\n# %d", i/40, i) })
-	r.Git("tag", "-am", "late", "v1.1.0", "HEAD~50")
+	r.Bulk(60, func(i int) (string, string, string) { return "work", "VERSION", fmt.Sprintf("1.%d.0\n# %d", i/20, i) })
+	r.Git("tag", "-am", "late", "v1.1.0", "HEAD~25")
 	r.Push("master", "v1.1.0")
 	tool := onForge(t, r)
 	forward := httputil.NewSingleHostReverseProxy(giteatest.Must(url.Parse(r.Server.URL))(t))
@@ -195,6 +196,6 @@ func TestTagAuditReadsALongHistoryWhereGitOverHTTPIsOff(t *testing.T) {
 	t.Cleanup(front.Close)
 	tool.env = append(tool.env, "LANDFALL_URL="+front.URL)
 	tool.finds("", "missing v1.0.0", "missing v1.2.0")
-	tool.run("ensure 1.0.0").Want(t, 0, r.Git("rev-parse", "HEAD~119")[:8])
+	tool.run("ensure 1.0.0").Want(t, 0, r.Git("rev-parse", "HEAD~59")[:8])
 	tool.run("surfaces").Want(t, 1, "README.md:1: says 1.0.0, but the version is 1.2.0")
 }

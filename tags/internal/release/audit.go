@@ -9,6 +9,7 @@ import (
 
 	"landfall/internal/forge"
 	"landfall/tags/internal/namespace"
+	"landfall/tags/internal/version"
 )
 
 // Kind sorts the findings.
@@ -101,7 +102,7 @@ func (s *survey) faults() []fault {
 		l := s.line(name)
 		if l.file.Path != "" && s.versions.at(l.file, s.head).IsZero() {
 			faults = append(faults, fault{Finding: Finding{Kind: Unreadable, Namespace: name, SHA: s.head, Message: fmt.Sprintf(
-				"%s is missing or holds no version at the head: check version_file and version_pattern of the namespace %s", l.file.Path, name)}})
+				"%s is missing, malformed or without a version at the head: mend it, or check version_file and version_pattern of the namespace %s", l.file.Path, name)}})
 		}
 		for _, b := range l.bumps {
 			at := slot{name, b.version.Key()}
@@ -129,9 +130,9 @@ func (s *survey) judge(n namespace.Name) (fault, bool) {
 		return f, false
 	}
 	says, bumped := s.versions.at(l.file, commit), l.bumped[n.Version.Key()]
-	agrees := says.IsZero() || says.Same(n.Version)
+	right := agrees(says, n.Version, l.bumps)
 	if n.Malformed {
-		return s.malformed(f, n, l, agrees && (s.reached[commit] || bumped == "")), true
+		return s.malformed(f, n, l, right && (s.reached[commit] || bumped == "")), true
 	}
 	if bumped != "" {
 		f.force.Action, f.force.SHA = Move, bumped
@@ -143,8 +144,8 @@ func (s *survey) judge(n namespace.Name) (fault, bool) {
 	switch {
 	case owner != nil:
 		f = f.strayFrom(owner)
-	case !agrees:
-		f.Kind, f.Message = Mismatch, fmt.Sprintf("%s is on %s, where %s says %s", n.Tag, forge.Short(commit), l.file.Path, says.Text)
+	case !right:
+		f.Kind, f.Message = Mismatch, fmt.Sprintf("%s is on %s, where %s says %s", n.Tag, forge.Short(commit), l.file.Path, cmp.Or(says.Text, "no version"))
 	case !s.reached[commit]:
 		f.Kind, f.Message = Unreachable, fmt.Sprintf("%s is on %s, which the branch cannot reach", n.Tag, forge.Short(commit))
 		if bumped == "" {
@@ -162,6 +163,15 @@ func (s *survey) judge(n namespace.Name) (fault, bool) {
 		f.Message += "; " + f.Version + " was set by " + forge.Short(bumped)
 	}
 	return f, true
+}
+
+// agrees reports whether a version's tag may stand where the file says something. Where it says nothing,
+// the tag may be older than the file, unless the file came to that version from another.
+func agrees(says, tagged version.Version, bumps []bump) bool {
+	if !says.IsZero() {
+		return says.Same(tagged)
+	}
+	return !slices.ContainsFunc(bumps, func(b bump) bool { return b.raised && b.version.Compare(tagged) == 0 })
 }
 
 // owner finds the other namespace whose version a tag names. One that has its own tag for that

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"landfall/internal/change"
@@ -76,7 +77,7 @@ func (r *Repository) Ensure(ctx context.Context, w Wanted) (Plan, error) {
 func (r *Repository) create(ctx context.Context, plan Plan, own store.Tag, remark string) error {
 	return r.opts.Apply.Apply(ctx, change.Change{Action: "create tag", Subject: plan.Tag, Reason: plan.Reason, Do: func(ctx context.Context) error {
 		if own.Unpublished {
-			return r.store.Publish(ctx, own)
+			return r.store.Put(ctx, store.Tag{Name: own.Name, Object: own.Object})
 		}
 		return r.store.Write(ctx, store.Write{Name: plan.Tag, Commit: plan.SHA, Message: annotation(plan.Tag) + remark})
 	}})
@@ -136,10 +137,12 @@ func (r *Repository) named(w Wanted, tags tagList) (namespace.Name, error) {
 	}
 	name.Tag = cmp.Or(name.Tag, r.spaces.Prefix(name.Namespace, tags.names)+name.Version.Text)
 	if _, exists := tags.refs[name.Tag]; !exists {
-		for _, other := range tags.wellFormed[slotOf(name)] {
-			if other.Version.Text == name.Version.Text {
-				return other, nil
-			}
+		others := tags.wellFormed[slotOf(name)]
+		if i := slices.IndexFunc(others, func(n namespace.Name) bool { return n.Version.Text == name.Version.Text }); i >= 0 {
+			return others[i], nil
+		}
+		if len(others) > 0 && w.Commit == "" { // the audit takes v1.2.0-rc.1 for 1.2.0rc1
+			return others[0], nil
 		}
 	}
 	if !namespace.Valid(name.Tag) {
@@ -180,7 +183,15 @@ func (r *Repository) accepts(ctx context.Context, name namespace.Name, file vers
 	if err := r.load(ctx, file, commit); err != nil {
 		return false, err
 	}
-	if says := r.versions.at(file, commit); !says.IsZero() && !says.Same(name.Version) {
+	says := r.versions.at(file, commit)
+	var bumps []bump
+	if says.IsZero() {
+		var err error
+		if bumps, err = r.bumps(ctx, file, store.Span{Head: head}); forge.Ignore(err, store.ErrShallow) != nil {
+			return false, err
+		}
+	}
+	if !agrees(says, name.Version, bumps) {
 		since, err := r.since(ctx, name.Namespace, file, head)
 		if err != nil || since.floor == "" {
 			return name.Version.Compare(since.least) < 0, err

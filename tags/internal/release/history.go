@@ -91,6 +91,8 @@ func (r *Repository) versionFile(ctx context.Context, ns, head string) (version.
 type bump struct {
 	version version.Version
 	commit  string
+	// raised is false where the file had no version before: that version may be older than the file.
+	raised bool
 }
 
 // bumps lists the versions that a span sets, oldest first. Beside store.ErrShallow it lists those that are certain.
@@ -110,11 +112,14 @@ func (r *Repository) bumps(ctx context.Context, file version.File, span store.Sp
 		return nil, err
 	}
 	var bumps []bump
-	seen := map[string]bool{"": true, r.versions.at(file, before).Key(): true}
+	last := r.versions.at(file, before)
+	seen := map[string]bool{"": true, last.Key(): true}
 	for _, commit := range edits {
-		if v := r.versions.at(file, commit); !seen[v.Key()] {
-			seen[v.Key()], bumps = true, append(bumps, bump{version: v, commit: commit})
+		v := r.versions.at(file, commit)
+		if key := v.Key(); !seen[key] {
+			seen[key], bumps = true, append(bumps, bump{version: v, commit: commit, raised: !last.IsZero()})
 		}
+		last = v
 	}
 	return bumps, cut
 }

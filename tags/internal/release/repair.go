@@ -77,21 +77,32 @@ func (r *Repository) Repair(ctx context.Context, ns string, force bool) (Repairs
 func (r *repair) add(ctx context.Context, f *fault) error {
 	plan := f.create
 	// Gitea keeps one record for all letter cases of a name, and a deletion would take the twin's with it.
-	if r.force && f.Kind == Malformed && strings.EqualFold(plan.Tag, f.Tag) {
-		if err := r.remove(ctx, f); err == nil {
-			f.Kind = Missing
-		}
-	}
+	done := len(r.Done)
+	removed := r.force && f.Kind == Malformed && strings.EqualFold(plan.Tag, f.Tag) && r.remove(ctx, f) == nil
 	if plan.Tag != "" && !r.made[plan.Tag] {
 		if err := r.create(ctx, plan, r.survey.refs[plan.Tag], f.remark); err == nil {
 			r.Done = append(r.Done, plan)
 		} else if err := r.raced(ctx, plan, store.Tag{}, err); err != nil {
+			if removed && r.putBack(ctx, r.survey.refs[f.Tag]) == nil {
+				r.Done = r.Done[:done]
+			}
 			return err
 		}
 		r.made[plan.Tag] = true
 	}
+	if removed {
+		f.Kind = Missing
+	}
 	f.settled = f.settled || plan.Tag != ""
 	return nil
+}
+
+// putBack undoes a deletion that would leave a version with no tag.
+func (r *repair) putBack(ctx context.Context, old store.Tag) error {
+	return r.opts.Apply.Apply(ctx, change.Change{
+		Action: "restore tag", Subject: old.Name, Reason: "its twin could not be made",
+		Do: func(ctx context.Context) error { return r.store.Put(ctx, old) },
+	})
 }
 
 // raced rereads a tag after a failed write. It returns nil if another run has done the same.

@@ -2,20 +2,17 @@ package release
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
-	"landfall/tags/internal/namespace"
 	"landfall/tags/internal/store"
 	"landfall/tags/internal/surface"
 	"landfall/tags/internal/version"
@@ -36,7 +33,7 @@ type Drift struct {
 type Surfaces struct {
 	// Release is what the first namespace's version file says.
 	Release `json:"-"`
-	// Files lists those that were read. Neither list is nil.
+	// Files lists those that repeat the version. Neither list is nil.
 	Files  []string `json:"files"`
 	Drifts []Drift  `json:"findings"`
 }
@@ -107,8 +104,11 @@ func (s surfaceRun) namespace(ctx context.Context, ns string) error {
 	if err != nil || current.IsZero() && len(cfg.Surfaces) == 0 && len(s.spaces.Configured()) > 1 {
 		return err
 	}
+	if file.Path == "" {
+		return fmt.Errorf("the namespace %s has no version file: set tags.namespaces.%[1]s.version_file in .landfall.yml, and version_pattern if need be", ns)
+	}
 	if current.IsZero() {
-		return fmt.Errorf("%s gives the namespace %s no version: set tags.namespaces.%[2]s.version_file in .landfall.yml, and version_pattern if need be", cmp.Or(file.Path, "no usual file"), ns)
+		return fmt.Errorf("%s is missing, malformed or without a version: mend it, or check version_file and version_pattern of the namespace %s", file.Path, ns)
 	}
 	if s.result.Version == "" {
 		s.result.Release = Release{Namespace: ns, Version: current.Text, Tag: s.spaces.Prefix(ns, nil) + current.Text}
@@ -159,7 +159,7 @@ func (s surfaceRun) file(ctx context.Context, name string, truth surface.Truth, 
 	if err != nil {
 		return fmt.Errorf("check %s: %w", name, err)
 	}
-	if data != nil && !slices.Contains(s.result.Files, name) {
+	if checked.Places > 0 && !slices.Contains(s.result.Files, name) {
 		s.result.Files = append(s.result.Files, name)
 	}
 	switch {
@@ -180,57 +180,4 @@ func (s surfaceRun) file(ctx context.Context, name string, truth surface.Truth, 
 		})
 	}
 	return err
-}
-
-// latestRelease is the version file's, unless that is a development version.
-func (r *Repository) latestRelease(ctx context.Context, ns string, current version.Version) (version.Version, error) {
-	if !current.IsDevelopment() {
-		return current, nil
-	}
-	tags, err := r.tags(ctx)
-	return namespace.Latest(tags.names, ns, false).Version, err
-}
-
-// highlights lists what the latest release changed. The list is the same before the release is
-// committed, before it is tagged and afterwards, since commits that only make the release are left out.
-func (s surfaceRun) highlights(ctx context.Context, ns string, file version.File, current version.Version) ([]version.Note, error) {
-	latest, err := s.latestRelease(ctx, ns, current)
-	if err != nil || latest.IsZero() || s.head == "" {
-		return nil, err
-	}
-	tags, err := s.tags(ctx)
-	if err != nil {
-		return nil, err
-	}
-	span := store.Span{Head: s.head, Not: tags.commit(previous(tags.names, ns, latest))}
-	if tagged := tags.wellFormed[slot{ns, latest.Key()}]; len(tagged) > 0 {
-		span.Head = tags.commit(tagged[0])
-	} else if bumps, err := s.bumps(ctx, file, span); err != nil {
-		return nil, err
-	} else {
-		span.Head = cmp.Or(bumpOf(bumps, latest), s.head)
-	}
-	commits, err := s.store.Log(ctx, span)
-	if err != nil {
-		return nil, err
-	}
-	var named, plain []forge.Commit
-	for _, c := range standing(commits) {
-		switch note := version.NoteOf(c); {
-		case note.Level() != version.Patch, note.Type == "fix", note.Type == "perf":
-			named = append(named, c)
-		case !note.IsChore() && len(c.Parents) < 2 && !strings.Contains(c.Subject(), latest.Text):
-			plain = append(plain, c)
-		}
-	}
-	bookkeeping := append([]string{file.Path}, s.patterns(ns)...)
-	if plain, err = s.changing(ctx, plain, func(name string) bool { return !matches(bookkeeping, name) }); err != nil {
-		return nil, err
-	}
-	commits, err = s.touching(ctx, ns, append(named, plain...))
-	notes := make([]version.Note, len(commits))
-	for i, c := range commits {
-		notes[i] = version.NoteOf(c)
-	}
-	return notes, err
 }

@@ -97,7 +97,7 @@ func (l *Local) makeTag(ctx context.Context, w Write) (string, error) {
 	}
 	tagger, err := l.git.Git(ctx, "var", "GIT_COMMITTER_IDENT")
 	if err != nil { // a CI job often has no identity
-		tagger = fmt.Sprintf("%s %d +0000", defaultTagger, time.Now().Unix())
+		tagger = defaultTagger(time.Now())
 	}
 	return l.feed(ctx, []string{strings.TrimSuffix(tagObject(w, tagger), "\n")}, "mktag")
 }
@@ -115,9 +115,19 @@ func (l *Local) backUp(ctx context.Context, w Write) error {
 	return l.push(ctx, w.Backup, "", w.Old.Object)
 }
 
-// Publish implements Store.
-func (l *Local) Publish(ctx context.Context, tag Tag) error {
-	return l.push(ctx, "refs/tags/"+tag.Name, "", tag.Object)
+// Put implements Store.
+func (l *Local) Put(ctx context.Context, tag Tag) error {
+	ref := "refs/tags/" + tag.Name
+	if l.opts.Push && !tag.Unpublished {
+		if err := l.push(ctx, ref, "", tag.Object); err != nil {
+			return err
+		}
+	}
+	own, err := l.ownRefs(ctx, "--", ref)
+	if err == nil && own[ref].Object == "" {
+		_, err = l.git.Git(ctx, "update-ref", ref, tag.Object, "")
+	}
+	return err
 }
 
 var declined = regexp.MustCompile(`(?i)\[remote rejected\].*\((.*(?:declined|protected|violation|denied).*)\)`)

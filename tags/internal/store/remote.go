@@ -1,16 +1,12 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
-	"compress/zlib"
 	"context"
-	"crypto/sha1" //nolint:gosec // git's object ids
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"landfall/internal/forge"
 	"landfall/internal/gitremote"
@@ -85,8 +81,10 @@ func (r *Remote) Released(ctx context.Context) ([]string, error) {
 	return r.view.Repo.ReleasedTags(ctx)
 }
 
-// Publish implements Store. A forge has no tag that is not published.
-func (r *Remote) Publish(context.Context, Tag) error { return nil }
+// Put implements Store.
+func (r *Remote) Put(ctx context.Context, tag Tag) error {
+	return r.view.Git.Push(ctx, gitremote.Update{Ref: "refs/tags/" + tag.Name, New: tag.Object}, nil)
+}
 
 // Write implements Store.
 func (r *Remote) Write(ctx context.Context, w Write) error {
@@ -102,32 +100,13 @@ func (r *Remote) Write(ctx context.Context, w Write) error {
 	update := gitremote.Update{Ref: "refs/tags/" + w.Name, Old: w.Old.Object}
 	var pack []byte
 	if w.Commit != "" {
-		update.New, pack = packTag(tagObject(w, fmt.Sprintf("%s %d +0000", defaultTagger, r.view.Refs.At.Unix())), len(w.Commit))
+		format := gitremote.FormatOf(w.Commit)
+		tag := format.Object(plumbing.TagObject, []byte(tagObject(w, defaultTagger(r.view.Refs.At))))
+		update.New, pack = tag.ID, format.Pack([]gitremote.Object{tag})
 	}
 	err := r.view.Git.Push(ctx, update, pack)
 	if errors.Is(err, gitremote.ErrRefused) {
 		return protected(w.Name, err)
 	}
 	return err
-}
-
-// packTag returns a tag object's id and a pack that holds it. go-git cannot write one for SHA-256.
-func packTag(object string, idLength int) (string, []byte) {
-	newHash := sha1.New
-	if idLength == 2*sha256.Size {
-		newHash = sha256.New
-	}
-	sum := func(data []byte) []byte {
-		h := newHash()
-		h.Write(data)
-		return h.Sum(nil)
-	}
-	const more, typeTag = 0x80, 4 << 4
-	pack := bytes.NewBufferString("PACK\x00\x00\x00\x02\x00\x00\x00\x01")
-	pack.Write(binary.AppendUvarint([]byte{more | typeTag | byte(len(object)&0xf)}, uint64(len(object)>>4)))
-	deflate := zlib.NewWriter(pack)
-	_, _ = deflate.Write([]byte(object)) // writes to a buffer cannot fail
-	_ = deflate.Close()
-	pack.Write(sum(pack.Bytes()))
-	return hex.EncodeToString(sum(fmt.Appendf(nil, "tag %d\x00%s", len(object), object))), pack.Bytes()
 }

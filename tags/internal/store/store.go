@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"landfall/internal/forge"
@@ -82,8 +83,8 @@ type Store interface {
 
 	// Write is forge.ErrForbidden for a protected tag. After any error the tag must be reread.
 	Write(ctx context.Context, w Write) error
-	// Publish pushes an Unpublished tag.
-	Publish(ctx context.Context, tag Tag) error
+	// Put gives an object that exists a name that is free. An Unpublished tag stays in the checkout.
+	Put(ctx context.Context, tag Tag) error
 }
 
 func protected(name string, cause error) error {
@@ -99,4 +100,6 @@ func tagObject(w Write, tagger string) string {
 	return "object " + w.Commit + "\ntype commit\ntag " + w.Name + "\ntagger " + tagger + "\n\n" + w.Message + "\n"
 }
 
-const defaultTagger = "Landfall <landfall@noreply.localhost>"
+func defaultTagger(at time.Time) string {
+	return fmt.Sprintf("Landfall <landfall@noreply.localhost> %d +0000", at.Unix())
+}

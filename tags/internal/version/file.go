@@ -17,7 +17,7 @@ import (
 type File struct {
 	// Path is from the repository's root.
 	Path string
-	// Pattern, if set, finds the version with its first group.
+	// Pattern, if set, finds the version with its first group that holds one.
 	Pattern *regexp.Regexp
 }
 
@@ -27,14 +27,18 @@ func Usual() []string { return []string{"VERSION", "pyproject.toml", "package.js
 // Read returns the version in one state of the file, or the zero Version if it has none.
 func (f File) Read(data []byte) Version {
 	data = textfile.Clean(data)
-	text := ""
+	var texts []string
 	if f.Pattern == nil {
-		text = find(f.Path, data)
-	} else if m := f.Pattern.FindSubmatch(data); len(m) > 1 {
-		text = string(m[1])
+		texts = []string{find(f.Path, data)}
+	} else if m := f.Pattern.FindStringSubmatch(string(data)); m != nil {
+		texts = m[1:]
 	}
-	v, _ := Mend(strings.Trim(text, "\"' \t\n"))
-	return v
+	for _, text := range texts {
+		if v, ok := Mend(strings.Trim(text, "\"' \t\n")); ok {
+			return v
+		}
+	}
+	return Version{}
 }
 
 var assigned = regexp.MustCompile(`(?im)^(?:(?:export|const|var|let)\s+)*_*version_*\s*(?::\s*\w+\s*)?[:=]\s*["']?([\w.+-]+)`)

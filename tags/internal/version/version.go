@@ -2,7 +2,9 @@
 package version
 
 import (
+	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -16,11 +18,13 @@ type Version struct {
 	// Text is the version as a well-formed tag spells it, with no prefix.
 	Text string
 	sem  *semver.Version
+	// post is 1 more than the number of a Python post-release, which SemVer cannot express, and else 0.
+	post int
 }
 
 var (
 	// python is PEP 440's way to write what follows the numbers: 1.2.0rc1, 1.2.0.dev3, 1.2.0.post1.
-	python      = regexp.MustCompile(`^(\d+\.\d+\.\d+)(?:\.?(a|b|rc|alpha|beta)(\d+))?(?:\.(post\d+))?(?:\.?(dev\d*))?$`)
+	python      = regexp.MustCompile(`^(\d+\.\d+\.\d+)(?:\.?(a|b|rc|alpha|beta)(\d+))?(?:\.?post(\d{1,9}))?(?:\.?(dev\d*))?(\+[0-9A-Za-z.]+)?$`)
 	sloppy      = regexp.MustCompile(`^0*(\d+)\.0*(\d+)(?:\.0*(\d+))?(\D.*)?$`)
 	development = regexp.MustCompile(`(?i)(^|[.-])(dev|devel|develop|development|snapshot)\d*($|[.-])`)
 	identifier  = regexp.MustCompile(`[a-z]+|\d+`)
@@ -32,6 +36,7 @@ func Parse(text string) (Version, bool) {
 		return Version{}, false
 	}
 	sem, err := semver.StrictNewVersion(text)
+	post := 0
 	if err != nil {
 		m := python.FindStringSubmatch(text)
 		if m == nil {
@@ -41,14 +46,14 @@ func Parse(text string) (Version, bool) {
 		if pre := strings.Trim(m[2]+"."+m[3]+"."+m[5], "."); pre != "" {
 			spelled += "-" + pre
 		}
-		if m[4] != "" {
-			spelled += "+" + m[4]
+		if n, err := strconv.Atoi(m[4]); err == nil {
+			post = n + 1
 		}
-		if sem, err = semver.StrictNewVersion(spelled); err != nil {
+		if sem, err = semver.StrictNewVersion(spelled + m[6]); err != nil {
 			return Version{}, false
 		}
 	}
-	return Version{Text: text, sem: sem}, true
+	return Version{Text: text, sem: sem, post: post}, true
 }
 
 // Mend reads a version that may have a leading v, leading zeros or no patch number.
@@ -76,6 +81,9 @@ func (v Version) Key() string {
 		return ""
 	}
 	numbers := semver.New(v.sem.Major(), v.sem.Minor(), v.sem.Patch(), "", "").String()
+	if v.post > 0 {
+		numbers += ".post" + strconv.Itoa(v.post-1)
+	}
 	if !v.IsPrerelease() {
 		return numbers
 	}
@@ -96,7 +104,7 @@ func (v Version) Compare(other Version) int {
 	if v.IsZero() || other.IsZero() {
 		return strings.Compare(v.Text, other.Text)
 	}
-	return v.sem.Compare(other.sem)
+	return cmp.Or(v.sem.Compare(other.sem), cmp.Compare(v.post, other.post))
 }
 
 // IsPrerelease reports whether v comes before the release of its numbers.

@@ -21,6 +21,7 @@ var files = []struct{ path, pattern, content, want string }{
 	{path: "pyproject.toml", content: "[tool.poetry]\r\nversion = \"0.5.0\"\r\n", want: "0.5.0"},
 	{path: "pyproject.toml", content: "[project]\ndynamic = [\"version\"]\n[tool.x]\nversion = \"9.9.9\"\n"},
 	{path: "a/Cargo.toml", content: "[dependencies.x]\nversion = \"9.9.9\"\n[package]\nversion.workspace = true\n[workspace.package]\nversion = \"3.0.0\"\n", want: "3.0.0"},
+	{path: "v.go", pattern: `(const|var) Version = "(.+)"`, content: `var Version = "0.3.0"`, want: "0.3.0"},
 	{path: "pom.xml", pattern: `<revision>(.+)</revision>`, content: "<revision>1.1-SNAPSHOT</revision>", want: "1.1.0-SNAPSHOT"},
 }
 
@@ -50,7 +51,7 @@ func FuzzFile(f *testing.F) {
 
 func TestDevelopmentVersionsAreKnownInEverySpelling(t *testing.T) {
 	for text, want := range map[string]bool{
-		"1.0.0-dev": true, "1.0.0-dev.3": true, "1.0.0.dev0": true, "1.0.0-SNAPSHOT": true, "1.0.0-rc.1-dev": true, "0.0.0": true,
+		"1.0.0-dev": true, "1.0.0-dev.3": true, "1.0.0.dev0": true, "1.0.0.dev0+g1a2b": true, "1.0.0-SNAPSHOT": true, "1.0.0-rc.1-dev": true, "0.0.0": true,
 		"1.0.0": false, "1.0.0-rc.1": false, "1.0.0-device": false, "1.0.0+dev": false,
 	} {
 		if v, ok := version.Parse(text); !ok || v.IsDevelopment() != want {
