@@ -70,7 +70,7 @@ func TestAScopesDomains(t *testing.T) {
 func TestCheck(t *testing.T) {
 	r := parse(t, []byte(`{"ignore": ["gen/"], "domains": [
 		{"domain": "a", "packages": {"go": [".\\src", "gone", "../out", "lib/nats.go"]}, "key_files": [{"path": "src/moved.go"}, {"path": "main.go"}]},
-		{"domain": "b", "aliases": ["A"], "packages": ["web/**/*.ts"]}]}`))
+		{"domain": "b", "aliases": ["A"], "packages": {"ts": "web/**/*.ts", "go": []}}]}`))
 	var got []string
 	for _, f := range r.Check([]string{"src/a.go", "src2/a.go", "main.go", "README.md", "gen/x.go", "vendor/x/y.go", "web/a/b.ts", "web/c.js", "lib/nats.go/a.go"}) {
 		got = append(got, f.Kind+" "+f.Path)

@@ -64,29 +64,20 @@ type texts []string
 func (t *texts) UnmarshalJSON(data []byte) error {
 	var (
 		one    string
-		groups map[string][]string
-		single map[string]string
+		groups map[string]texts
 	)
 	switch {
 	case json.Unmarshal(data, (*[]string)(t)) == nil:
 	case json.Unmarshal(data, &one) == nil:
 		*t = texts{one}
 	case json.Unmarshal(data, &groups) == nil:
-		*t = slices.Concat(valuesByKey(groups)...)
-	case json.Unmarshal(data, &single) == nil:
-		*t = valuesByKey(single)
+		for _, group := range slices.Sorted(maps.Keys(groups)) {
+			*t = append(*t, groups[group]...)
+		}
 	default:
 		return fmt.Errorf("%.60s must be a list of strings", bytes.Join(bytes.Fields(data), []byte(" ")))
 	}
 	return nil
-}
-
-func valuesByKey[V any](m map[string]V) []V {
-	var values []V
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		values = append(values, m[key])
-	}
-	return values
 }
 
 func (t texts) clean() []string {
