@@ -112,8 +112,8 @@ func (d *drafter) obligations() []string {
 	return all
 }
 
-// MaxAfter is the most issues that one wave may wait on.
-const MaxAfter = 100
+// maxAfter is the most issues that one wave may wait on.
+const maxAfter = 100
 
 var (
 	issueRef    = regexp.MustCompile(`(?:([\w.-]+/[\w.-]+)(?:#|/(?:issues|pulls?)/)|#|\bwave[/-])(\d{1,9})\b`)
@@ -141,8 +141,8 @@ func (d *drafter) after() []int {
 		}
 	}
 	slices.Sort(issues)
-	if issues = slices.Compact(issues); len(issues) > MaxAfter {
-		d.problem("`After` names %d issues and may name %d. Name the last ones of the chain, as in `- #12`.", len(issues), MaxAfter)
+	if issues = slices.Compact(issues); len(issues) > maxAfter {
+		d.problem("`After` names %d issues and may name %d. Name the last ones of the chain, as in `- #12`.", len(issues), maxAfter)
 		return nil
 	}
 	return issues

@@ -62,6 +62,9 @@ func TestScopesAreReadAsPeopleTypeThem(t *testing.T) {
 		"- **Back end:** src/proxy\n- Manual: docs/read me.md:12",
 		"* **src/proxy/**\n* **docs/read me.md**: its manual",
 		"- **Domain:** entry\n- `docs/read me.md` (but not `docs/streaming.md`)",
+		"-src/proxy // the relay\n- ~~tui/~~\n> - `docs/read me.md`: explain `Stream`",
+		"./src/proxy/...<br><code>docs/read me.md</code>",
+		"`docs/read me.md`, src/proxy -> src/proxy/",
 		"/src/proxy/ and ./src/proxy\ndocs/read me.md",
 	} {
 		if c, problems := draft(t, scope, "### Verification\nproof:Unit"); !slices.Equal(c.Identities.Scope, want) || len(problems) > 0 {
@@ -77,6 +80,7 @@ func TestScopesAreReadAsPeopleTypeThem(t *testing.T) {
 func TestAScopeThatWouldBeMisreadIsRefused(t *testing.T) {
 	for scope, want := range map[string]string{
 		"- the whole proxy":               "reads as prose",
+		"- $HOME/x":                       "leaves the repository",
 		"- /etc/passwd":                   "leaves the repository",
 		"- src/\n- !src/proxy/":           "leaves paths out",
 		"- src/ except `src/proxy/`":      "leaves paths out",

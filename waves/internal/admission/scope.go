@@ -18,7 +18,11 @@ var (
 	// caption is the "Back end:" of "Back end: src/", bold or not.
 	caption = regexp.MustCompile(`^[*_]*\pL[\pL -]*(?::[*_]*|[*_]+:)\s+`)
 	// bold leaves "**/a/**" alone.
-	bold       = regexp.MustCompile(`^\*\*([^*/\\][^*]*)\*\*(:\s.*)?$`)
+	bold = regexp.MustCompile(`^\*\*([^*/\\][^*]*)\*\*(:\s.*)?$`)
+	// struck is text that is struck through, and a quotation's mark or a bullet that lacks its space.
+	struck = regexp.MustCompile(`~~[^~]+~~|^(?:>\s*)+(?:[-*+]\s+)?|^-+`)
+	// goPackages is "./src/...", as the go command takes it.
+	goPackages = regexp.MustCompile(`/\.\.\.$`)
 	escape     = regexp.MustCompile(`\\([*_\[\]])`)
 	lineNumber = regexp.MustCompile(`(\.\w+)(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$`)
 	exclusion  = regexp.MustCompile("(?i)(?:^|\\s)(?:not|never|don['’]t|except|excluding|without)\\s[^`,;()]*`([^`]+)`")
@@ -59,7 +63,8 @@ func (d *drafter) scope() []string {
 
 // entries reads one line of the scope. One that leaves paths out is refused, or it would let them in.
 func (d *drafter) entries(item string) []string {
-	parts := scope.Split(link.ReplaceAllString(item, "$1"))
+	item = strings.NewReplacer("<code>", "`", "</code>", "`", "<br>", ",", "<br/>", ",", "<br />", ",").Replace(struck.ReplaceAllString(link.ReplaceAllString(item, "$1"), ""))
+	parts := scope.Split(item)
 	left := exclusion.FindStringSubmatch(item)
 	if slices.ContainsFunc(parts, func(part string) bool { return strings.HasPrefix(part, "!") || left != nil && part == left[1] }) {
 		d.problem("%s in the scope leaves paths out, which a scope cannot. List only what the work may touch, as in `- src/proxy/`, and the rest under `### Non-goals`.", quote(item))
@@ -67,7 +72,7 @@ func (d *drafter) entries(item string) []string {
 	}
 	var entries []string
 	for _, part := range parts {
-		if part = lineNumber.ReplaceAllString(part, "$1"); strings.Contains(item, "`") {
+		if part = lineNumber.ReplaceAllString(part, "$1"); backticked(item, part) {
 			entries = append(entries, part)
 		} else {
 			entries = append(entries, d.unquoted(part)...)
@@ -76,14 +81,26 @@ func (d *drafter) entries(item string) []string {
 	return entries
 }
 
+// backticked reports whether a part of a line stood in backticks.
+func backticked(item, part string) bool {
+	if m := domainEntry.FindStringSubmatch(part); m != nil {
+		part = m[1]
+	}
+	return strings.Contains(item, part+"`") || strings.Contains(item, part+" `")
+}
+
 // path takes a leading slash for the repository's root only before a name that is there: /etc/hosts is elsewhere.
 func (d *drafter) path(entry string) (string, error) {
-	pattern, err := scope.Clean(entry)
+	pattern, err := scope.Clean(goPackages.ReplaceAllString(entry, "/"))
 	top, _, _ := strings.Cut(pattern, "/")
-	if err == nil && strings.IndexAny(strings.TrimLeft(entry, `"'`), `/\`) == 0 && !scope.IsGlob(top) && !slices.ContainsFunc(d.Files, scope.NewSet(top).Match) {
+	if err == nil && strings.IndexAny(strings.TrimLeft(entry, `"'`), `/\`) == 0 && !scope.IsGlob(top) && !d.exists(top) {
 		return "", scope.ErrOutside
 	}
 	return pattern, err
+}
+
+func (d *drafter) exists(pattern string) bool {
+	return slices.ContainsFunc(d.Files, scope.NewSet(pattern).Match)
 }
 
 // plain takes the Markdown off an entry. Among forward slashes a backslash escapes, and parts no folders.
@@ -103,16 +120,16 @@ func plain(entry string) string {
 func (d *drafter) unquoted(entry string) []string {
 	if m := explained.FindStringSubmatch(entry); m != nil {
 		entry = m[1]
-	} else if name, _, captioned := strings.Cut(entry, ": "); captioned && slices.ContainsFunc(d.Files, scope.NewSet(name).Match) {
+	} else if name, _, captioned := strings.Cut(entry, ": "); captioned && d.exists(name) {
 		entry = name // "Makefile: the new target"
 	}
 	entry = plain(fullStop.ReplaceAllString(strings.TrimPrefix(entry, "and "), "$1"))
-	words := slices.DeleteFunc(strings.Fields(entry), func(word string) bool { return word == "and" || word == "&" })
+	words := slices.DeleteFunc(strings.Fields(entry), func(word string) bool { return slices.Contains([]string{"and", "&", "->", "→"}, word) })
 	pattern, err := scope.Clean(entry)
 	switch {
 	case len(words) < 2, domainEntry.MatchString(entry), strings.ContainsAny(entry[:1], `"'`), err != nil:
-	case slices.ContainsFunc(d.Files, scope.NewSet(pattern).Match):
-	case !slices.ContainsFunc(words, func(word string) bool { return !strings.ContainsAny(word, `/\.*:`) }):
+	case d.exists(pattern):
+	case !slices.ContainsFunc(words, func(word string) bool { return !strings.ContainsAny(word, `/\.*:`) && !d.exists(word) }):
 		return words
 	case !strings.ContainsAny(words[0], `/\`) || len(words) > 3:
 		d.problem("%s in the scope reads as prose and matches no file. Give a path, as in `- src/proxy/`; put one with spaces in backticks.", quote(entry))

@@ -34,12 +34,12 @@ type Reader interface {
 	ReadFiles(ctx context.Context, paths ...string) ([]File, error)
 	// LastReadable returns the newest version that passes a test, which must be the same for a path
 	// each time, and is last called on the version returned. It looks back to the file's creation, at
-	// most MaxHistory commits, and returns nil if none passes.
+	// most maxHistory commits, and returns nil if none passes.
 	LastReadable(ctx context.Context, path string, readable func([]byte) bool) ([]byte, error)
 }
 
-// MaxHistory is how many commits LastReadable looks through.
-const MaxHistory = 20_000
+// maxHistory is how many commits LastReadable looks through.
+const maxHistory = 20_000
 
 // snapshot is a commit, and writes that are not in it.
 type snapshot struct {
@@ -154,7 +154,7 @@ func (s *snapshot) LastReadable(ctx context.Context, path string, readable func(
 func (s *snapshot) lastReadable(ctx context.Context, path string, readable func([]byte) bool) (gitremote.Object, error) {
 	var none gitremote.Object
 	next, tried := s.head, ""
-	for seen, window := 0, 4; next != "" && seen < MaxHistory; seen, window = seen+window, min(4*window, 128) {
+	for seen, window := 0, 4; next != "" && seen < maxHistory; seen, window = seen+window, min(4*window, 128) {
 		if known, ok := s.cache.get(next + ":" + path); ok {
 			if known.ID == "" || !readable(own(known.Data)) {
 				return none, nil

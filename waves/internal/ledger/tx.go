@@ -20,8 +20,8 @@ import (
 	"landfall/internal/markdown"
 )
 
-// MaxFile is the largest file that is written.
-const MaxFile = 16 << 20
+// maxFile is the largest file that is written.
+const maxFile = 16 << 20
 
 // Tx is one transition while it is being decided.
 type Tx struct {
@@ -51,8 +51,8 @@ func (tx *Tx) settle(ctx context.Context, before *snapshot) error {
 		if !fs.ValidPath(path) || path == "." || strings.ContainsRune(path, 0) {
 			return fmt.Errorf("write the ledger: %q is not a file's path", path)
 		}
-		if len(tx.written[path]) > MaxFile {
-			return fmt.Errorf("write the ledger: %s would be larger than %d MB", path, MaxFile>>20)
+		if len(tx.written[path]) > maxFile {
+			return fmt.Errorf("write the ledger: %s would be larger than %d MB", path, maxFile>>20)
 		}
 	}
 	files, err := before.ReadFiles(ctx, paths...)

@@ -59,7 +59,7 @@ func clean(body string) string {
 }
 
 var (
-	bullet  = regexp.MustCompile(`^(?:(?:[-*+•–]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?`)
+	bullet  = regexp.MustCompile(`^(?:•\s*|(?:[-*+–]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?`)
 	nothing = regexp.MustCompile(`(?i)^[_*]*(no response|none|n/a|tbd|-|)\.?[_*]*$`)
 	ruler   = regexp.MustCompile(`^([-*_] *){3,}$`)
 )
@@ -101,7 +101,11 @@ var (
 	tightProof = regexp.MustCompile(`(?i)^proof:([^\s,;]*)(?:\s.*)?$`)
 	// A space after the colon is taken only before a single word, so that "Proof: it boots" stays prose.
 	spacedProof = regexp.MustCompile(`(?i)^proof:\s+([^\s,;]+)(?:\s+[-–—(#].*)?$`)
-	nextProof   = regexp.MustCompile("(?i)(?:\\s*[,;]\\s*|\\s+)(?:and\\s+)?(`?proof:)")
+	// proofList is "proofs: unit, lint", and proofThen "proof:unit, it idles out".
+	proofList = regexp.MustCompile(`(?i)^proofs? ?:\s*([\w./-]+(?:\s*,\s*[\w./-]+)*)$`)
+	listComma = regexp.MustCompile(`\s*,\s*`)
+	proofThen = regexp.MustCompile("(?i)^(`?proof:[^\\s,;]+)(?:\\s*[,;]\\s*(?:and\\s+)?|\\s+and\\s+)([^\\s,;].*)$")
+	nextProof = regexp.MustCompile("(?i)(?:\\s*[,;]\\s*|\\s+)(?:and\\s+)?(`?proof:)")
 )
 
 func proofName(item string) (string, bool) {
@@ -120,8 +124,18 @@ func isProof(item string) bool {
 	return ok
 }
 
+// longestList is the longest line that is read as a list of proofs.
+const longestList = 2000
+
 // obligations gives each proof of an item its plain form, "proof:NAME". Prose stays one obligation.
 func obligations(item string) []string {
+	if len(item) > longestList {
+		return mixed(item)
+	} else if m := proofList.FindStringSubmatch(item); m != nil {
+		item = "proof:" + listComma.ReplaceAllString(m[1], " proof:")
+	} else if m := proofThen.FindStringSubmatch(item); m != nil {
+		return append(obligations(m[1]), obligations(m[2])...)
+	}
 	var all []string
 	for part := range strings.SplitSeq(nextProof.ReplaceAllString(item, "\n$1"), "\n") {
 		name, ok := proofName(part)

@@ -45,6 +45,8 @@ func sectionNamed(title string) section {
 		return acceptance
 	case "basebranch":
 		return base
+	case "verificationplan", "verificationstep":
+		return verification
 	case "inscope":
 		return scope
 	case "outofscope", "notinscope", "excluded", "donottouch", "donttouch":
@@ -62,6 +64,7 @@ func sectionNamed(title string) section {
 const (
 	rankBold  = 7
 	rankPlain = 8
+	rankLoose = 9
 )
 
 type line struct {
@@ -82,10 +85,13 @@ var (
 	underline = regexp.MustCompile(`^ {0,3}(===+|---+)\s*$`)
 	boldLabel = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d{1,2}[.)])\s+)?(?:\*{1,3}|_{1,3}|<b>|<strong>)([^*_/.\s][^*_/]{0,39}?)(?:\*{1,3}|_{1,3}|</b>|</strong>)(\s*:|\s+[-–—]\s|\s*$|\s)(.*)$`)
 	bold      = regexp.MustCompile(`^\s*(?:\*\*|__|<)`)
+	fileName  = regexp.MustCompile(`\.\pL`)
 	htmlTitle = regexp.MustCompile(`(?i)^\s*<h([1-6])>(.*)</h[1-6]>\s*$`)
 	// emphasis is what is left of "**Scope:** src/" after its colon.
-	emphasis  = regexp.MustCompile(`^[*_]+(?:\s+|$)`)
-	label     = regexp.MustCompile(`^([A-Za-z][A-Za-z -]{2,24}):(?:\s+(.*))?$`)
+	emphasis = regexp.MustCompile(`^[*_]+(?:\s+|$)`)
+	label    = regexp.MustCompile(`^([A-Za-z][A-Za-z -]{2,24}):(?:\s+(.*))?$`)
+	// loose is a required section's name alone, in a list, or in bold before its text.
+	loose     = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d[.)])\s+)?(?:\*\*)?(Objective|Scope|Verification)(?:(?::|\*\*)\s+(.*)|:?\s*)$`)
 	comment   = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)`)
 	issueRefs = regexp.MustCompile(`^\d+\b[\d\s,]*$|#\d|/issues/\d`)
 )
@@ -139,14 +145,17 @@ func (l *line) classify() {
 		}
 	} else if m := boldLabel.FindStringSubmatch(l.text); m != nil {
 		name, rest := sectionNamed(m[1]), strings.TrimSpace(m[3])
-		// Other text in emphasis is a label only if it is bold and stands outside a list: "_No response_" is none.
-		other := bold.MatchString(l.text) && strings.Trim(m[2], ": \t") == ""
+		// Other text is a label only if it is bold, outside a list, and no file's name.
+		other := bold.MatchString(l.text) && !fileName.MatchString(m[1]) && strings.Trim(m[2], ": \t") == ""
 		if (name != "" || other) && (rest == "" || strings.Contains(m[1], ":") || strings.TrimSpace(m[2]) != "") {
 			l.rank, l.name, l.rest = rankBold, name, rest
 			l.heading = name == "" && rest == ""
 		}
 	} else if m := label.FindStringSubmatch(strings.TrimRight(l.text, " \t")); m != nil {
 		l.rank, l.name, l.rest = rankPlain, sectionNamed(m[1]), m[2]
+	}
+	if m := loose.FindStringSubmatch(l.text); m != nil && l.rank == 0 {
+		l.rank, l.name, l.rest = rankLoose, section(m[1]), m[2]
 	}
 }
 
@@ -169,6 +178,8 @@ func sections(body string) map[section][]line {
 		case l.name != "" && (!weak || l.rank == strongest[l.name]) && (l.name != after || waitsOnIssues(lines[i:], weak)):
 			current, rank = l.name, l.rank
 			found[current] = append(found[current], line{text: l.rest})
+		case l.rank == rankBold && current == objective && prose(found[objective]) == "":
+			found[current] = append(found[current], l) // an objective in bold
 		case l.heading && l.rank <= rank, l.rank == rankBold && rank >= rankBold && current != objective && !isProof(l.text):
 			current = ""
 		case current != "":

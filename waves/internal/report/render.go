@@ -166,7 +166,7 @@ func (r *Report) writeScope(p *page) {
 		}
 	}
 	if s.Unread > 0 {
-		p.linef("- Not counted: %s that the forge no longer has, or past the limit of %d", count(s.Unread, "commit"), MaxCommits)
+		p.linef("- Not counted: %s that the forge no longer has, or past the limit of %d", count(s.Unread, "commit"), maxCommits)
 	}
 }
 

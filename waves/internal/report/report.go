@@ -111,7 +111,7 @@ type Scope struct {
 	// Additions and Deletions are lines, summed over the commits.
 	Additions int `json:"additions"`
 	Deletions int `json:"deletions"`
-	// Unread counts the commits that are left out: those past MaxCommits, and those that the forge no longer has.
+	// Unread counts the commits that are left out: those past maxCommits, and those that the forge no longer has.
 	Unread int `json:"unread_commits"`
 }
 
@@ -121,7 +121,7 @@ type Neighbour struct {
 	Title string `json:"title"`
 	// Both lists the files that both waves touched.
 	Both []string `json:"both_touched"`
-	// Compared is false past MaxNeighbours.
+	// Compared is false past maxNeighbours.
 	Compared bool `json:"compared"`
 }
 

@@ -10,8 +10,8 @@ import (
 	"landfall/waves/internal/store"
 )
 
-// MaxNeighbours is how many of the waves that ran beside one have their files compared with it.
-const MaxNeighbours = 100
+// maxNeighbours is how many of the waves that ran beside one have their files compared with it.
+const maxNeighbours = 100
 
 func (r Reporter) timeOf(c *contract.Contract) Time {
 	spent := map[contract.Phase]float64{}
@@ -104,7 +104,7 @@ func (r Reporter) neighbours(ctx context.Context, c *contract.Contract, own work
 	touched := own.touches()
 	for i, e := range others {
 		var theirs work
-		if i < MaxNeighbours {
+		if i < maxNeighbours {
 			if theirs, err = r.work(ctx, e.Contract); err != nil {
 				return nil, err
 			}
@@ -113,7 +113,7 @@ func (r Reporter) neighbours(ctx context.Context, c *contract.Contract, own work
 			continue
 		}
 		both := slices.DeleteFunc(slices.Sorted(maps.Keys(theirs.touches())), func(path string) bool { return touched[path] == 0 })
-		list = append(list, Neighbour{Issue: e.Issue, Title: r.clean(e.Contract.Wave().Title), Both: r.cleanAll(both), Compared: i < MaxNeighbours})
+		list = append(list, Neighbour{Issue: e.Issue, Title: r.clean(e.Contract.Wave().Title), Both: r.cleanAll(both), Compared: i < maxNeighbours})
 	}
 	slices.SortFunc(list, func(a, b Neighbour) int { return a.Issue - b.Issue })
 	return list, nil

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxCommits is how many of a wave's commits are read, the newest.
-	MaxCommits = 2000
+	// maxCommits is how many of a wave's commits are read, the newest.
+	maxCommits = 2000
 	atOnce     = 8
 )
 
@@ -51,7 +51,7 @@ func (r Reporter) work(ctx context.Context, c *contract.Contract) (work, error) 
 			return work{}, err
 		}
 	}
-	commits := slices.Clone(own[max(0, len(own)-MaxCommits):])
+	commits := slices.Clone(own[max(0, len(own)-maxCommits):])
 	diffs := make([]forge.Diff, len(commits))
 	err := each(ctx, len(commits), func(ctx context.Context, i int) (err error) {
 		if diffs[i], err = r.View.Repo.CommitDiff(ctx, commits[i].SHA); err == nil && commits[i].Committed.IsZero() {
@@ -83,7 +83,7 @@ func (r Reporter) commits(ctx context.Context, c *contract.Contract, w work, ite
 		list = append(list, Commit{SHA: commit.SHA, Subject: r.clean(commit.Subject()), Items: carried(commit.Message, items), SquashedInto: into})
 	}
 	if landing := c.Wave().Landing; landing != nil && landing.Head != "" && landing.Head != landing.Commit {
-		gone, err := r.View.Repo.Commits(ctx, forge.CommitQuery{Head: landing.Head, Not: landing.Commit, Limit: MaxCommits})
+		gone, err := r.View.Repo.Commits(ctx, forge.CommitQuery{Head: landing.Head, Not: landing.Commit, Limit: maxCommits})
 		if forge.Ignore(err, forge.ErrNotFound) != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ var (
 	ErrInvalid = errors.New("is not a path")
 )
 
-var elsewhere = regexp.MustCompile(`^(~$|~[\w.-]*/|[A-Za-z]:(/|$)|[A-Za-z][A-Za-z0-9+.-]*://|//)`)
+var elsewhere = regexp.MustCompile(`^(~$|~[\w.-]*/|\$\{?HOME\b|%[A-Z]+%/|[A-Za-z]:(/|$)|[A-Za-z][A-Za-z0-9+.-]*://|//)`)
 
 // Clean returns the pattern that a person meant. A leading slash is the repository's root.
 func Clean(typed string) (string, error) {
@@ -110,7 +110,7 @@ func unquote(text string) string {
 
 var (
 	codeSpan = regexp.MustCompile("(?i)(domain:\\s*)?`+([^`]+)`+")
-	remark   = regexp.MustCompile(`\s+(\(.*\)\.?|(#|--?|–|—)\s.*)$`)
+	remark   = regexp.MustCompile(`\s+(\(.*\)\.?|(#|//|--?|–|—)\s.*)$`)
 )
 
 // Split parts one line into entries for Clean. Commas part them, except inside braces or backticks.
@@ -141,8 +141,12 @@ func entriesOf(part, masked string) []string {
 		part = part[:at[0]]
 	}
 	var entries []string
-	for _, span := range codeSpan.FindAllStringSubmatch(part, -1) {
-		entries = append(entries, strings.TrimSpace(span[1])+strings.TrimSpace(span[2]))
+	gaps := codeSpan.Split(part, -1)
+	for i, span := range codeSpan.FindAllStringSubmatch(part, -1) {
+		// In "`a.go`: add `Stream`" the second is no path.
+		if gap := strings.TrimSpace(gaps[i]); i == 0 || span[1] != "" || strings.ContainsAny(span[2], `/\.*`) || slices.Contains([]string{"", "and", "&", "+"}, gap) {
+			entries = append(entries, strings.TrimSpace(span[1])+strings.TrimSpace(span[2]))
+		}
 	}
 	if part = strings.TrimSpace(part); entries == nil && part != "" {
 		return []string{part}
