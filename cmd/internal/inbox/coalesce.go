@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"slices"
+	"strings"
 
 	"landfall/internal/forge"
 )
@@ -11,7 +12,7 @@ func coalesce(events []forge.Event) []forge.Event {
 	var joined []forge.Event
 	seen, pushes := map[forge.Event]bool{}, map[string][]forge.Event{}
 	for _, e := range events {
-		if e.Kind == forge.EventPush {
+		if joins(e) {
 			if pushes[e.Ref] == nil {
 				joined = append(joined, e)
 			}
@@ -21,11 +22,16 @@ func coalesce(events []forge.Event) []forge.Event {
 		}
 	}
 	for i, e := range joined {
-		if e.Kind == forge.EventPush {
+		if joins(e) {
 			joined[i] = span(pushes[e.Ref])
 		}
 	}
 	return joined
+}
+
+// joins leaves apart the pushes to a wave's branch, since each gets a status.
+func joins(e forge.Event) bool {
+	return e.Kind == forge.EventPush && !strings.HasPrefix(e.Ref, "wave/")
 }
 
 // span is one push from where a branch's pushes began to where they ended. Deliveries can be shuffled,
