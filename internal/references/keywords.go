@@ -1,6 +1,7 @@
 package references
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -108,8 +109,15 @@ func lead(before string, previous verb) (does verb, bulleted bool) {
 	if previous == denies && strings.TrimSpace(strings.ToLower(rest)) == "or" {
 		return denies, bulleted
 	}
+	if oneOf(word, " fix close resolve ") && (strings.Contains(rest, "not") || strings.Contains(rest, "NOT") || strings.Contains(rest, "n't")) {
+		rest = aside.ReplaceAllString(rest, "$1 ")
+	}
 	return qualify(does, rest), bulleted
 }
+
+// aside stands between a negated verb's two parts, as in "does not (yet) fix".
+var aside = regexp.MustCompile(`(?i)((?:\b(?:do|does|did|will|would|should|can) ?not|n't)[*_]*)` +
+	`(?:\s*\([^()]{1,40}\)|,[^,.;]{1,40},|\s+(?:(?:by|in) itself|on its own|in (?:fact|any way)|at all))\s+$`)
 
 // qualify reads the words before a keyword, which may deny it or put it in doubt.
 func qualify(does verb, before string) verb {
@@ -193,13 +201,15 @@ func startsClause(after string) bool {
 	return !oneOf(firstWord(after), goesOn) || strings.Contains(after, "later") || strings.Contains(after, "follow") || strings.Contains(after, "next")
 }
 
+var laterWork = regexp.MustCompile(`(?i)^(?:a|the) (?:(?:next|later|future|separate) (?:commit|patch|change|pr|pull request)|follow-?up)\b`)
+
 // hedgedAfter reports whether a reference is followed by a word such as "partially".
 func hedgedAfter(after string) bool {
 	after = strings.TrimLeft(after, " \t*_,(")
 	word := firstWord(after)
 	if word == "only" || word == "in" || word == "but" {
 		after = strings.TrimLeft(after[len(word):], " ")
-		return oneOf(firstWord(after), " part partially partly ")
+		return oneOf(firstWord(after), " part partially partly ") || word == "in" && laterWork.MatchString(after)
 	}
 	return oneOf(word, " partially partly later ") || word == "partial" && at(after, len(word)) == ')'
 }

@@ -75,6 +75,7 @@ func TestOtherSpellingsOfEachKind(t *testing.T) {
 			"Title\n~~~~~~~~\n\nFixes #1", "Escape <code> tags\n\nFixes #1", "```\ncode\n```\nFixes #1", "> quoted\n\nFixes #1", `Revert "Cache keys" (fixes #1)`,
 			"Fixes " + home + "/issues/1.", "Fixes <" + home + "/issues/1>", "Fixes [#1](" + home + "/issues/1)", "Fixes HTTP://Forge.Example/Acme/App/issues/1/",
 			"Fixes other/lib#7, #1", `Handle 5" disks, fixes #1`, "Revert the cache to fix #1", "Fixes #1; see other#2",
+			"If it does not (any more), fix #1", "Retry if it did not, as asked, fixes #1", "Fixes #1 in the next release",
 		},
 		"c1 c2": {
 			"Fixes #1,#2", "Fixes #1 #2", "Fixes #1 & #2", "Fixes #1/#2", "Closes #1, and #2.", "Fixes issues #1 and #2", "Fixes #1,\n#2", "Fixes #1 and #2 by caching",
@@ -89,10 +90,12 @@ func TestOtherSpellingsOfEachKind(t *testing.T) {
 			"Try to fix #1", "TODO: fix #1", "Fixes #1?", "Fixes #1's test", "auto-close #1", "bugfix #1", "préfixes #1", "un_fix #1", "Undo the fix #1", `Document "fixes #1" syntax`,
 			`Revert "Revert "Fixes #1""`, `Reapply "Fixes #1"`, "Revert 'Fixes #1'", "revert: trim input, fixes #1", `* Revert "Trim, fixes #1`, "Merge branch 'fix#1'",
 			"#1 is slow", "#1: trim input", "See PR#1", "Fixes " + home + "/pulls/1", "Fixes `x` #1", "Do not reopen #1",
+			"Will fix #1 in the next commit", "Fix #1 in a follow-up",
 		},
 		"n1": {
 			"doesn’t fix #1", "This does not\nfix #1", "Does NOT yet fully resolve #1", "never closes #1", "cannot fix #1", "fails to fix #1", "wont fix #1",
 			"no longer fixes #1", "not going to fix #1", "does not fix or close #1", "does **not** fix #1", "Not fixed: #1",
+			"does not (yet) fix #1", "does NOT, however, fix #1", "won't, by itself, close #1", "does not on its own resolve #1",
 		},
 		"n1 n2": {"does not fix #1 or #2", "doesn't fix #1 or close #2", "neither fixes #1 nor closes #2"},
 		"c2 n1": {"does not fix #1 but fixes #2"},
