@@ -169,3 +169,33 @@ func TestAnIdlePassCostsAtMostFourRequests(t *testing.T) {
 		t.Errorf("the idle pass made %q", made)
 	}
 }
+
+func TestAnAuthorWhoBlocksTheBotHoldsUpNothing(t *testing.T) {
+	th := newThread(t)
+	th.pass()
+	// A block holds on the whole server, so it takes an account that no other test uses.
+	const author = "blocker"
+	th.Server.API(t, giteatest.Admin, http.MethodPost, "/admin/users",
+		giteatest.JSON{"username": author, "email": "blocker@example.com", "password": giteatest.Password, "must_change_password": false}, nil)
+	th.Server.API(t, author, http.MethodPut, "/user/blocks/"+giteatest.Bot, nil, nil)
+	th.NewIssue(author, "Mine", "")
+	th.API(author, http.MethodPost, "/issues/2/comments", giteatest.JSON{"body": "/help"}, nil)
+	head := th.Commit("See #1 and #2")
+	th.Push()
+	result := th.pass().Converged
+	if fmt.Sprint(result.Referenced) != "[1]" || !strings.Contains(fmt.Sprint(result.Skipped), "author has blocked") {
+		t.Errorf("converged %+v", result)
+	}
+	if cursor := th.Ref("refs/landfall/converged/master"); cursor != head {
+		t.Errorf("the cursor is at %s, want %s", cursor, head)
+	}
+}
+
+func TestACatchUpStartsWhereACommentBroughtTheBot(t *testing.T) {
+	th := newThread(t)
+	th.pass(created(th.Say(giteatest.Maintainer, 1, "Hello")))
+	th.Commit("See #1")
+	th.Push()
+	th.pass()
+	th.wantReplies("Referenced from landed commit")
+}

@@ -225,7 +225,7 @@ func (s *sweeper) answerAll(ctx context.Context, p *pass, requests []request) er
 
 // unlessGone drops the error of a comment that was deleted meanwhile, or that can have no reply.
 func unlessGone(err error) error {
-	return forge.Ignore(forge.Ignore(err, forge.ErrNotFound), forge.ErrArchived)
+	return forge.Ignore(forge.Ignore(forge.Ignore(err, forge.ErrNotFound), forge.ErrArchived), forge.ErrShunned)
 }
 
 func later(a, b time.Time) time.Time {

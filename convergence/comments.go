@@ -43,6 +43,9 @@ func (d decision) comment(on landing, touches []touch) string {
 	case undoOverruled:
 		text = "Reopened: the forge closed this again for " + landed + ", but a person had already reopened it after that fix.\n\n" + listed +
 			"\n\nA new fix closes it, and so can you."
+	case undoReverted:
+		text = "Reopened: the forge closed this again for " + landed + ", but that fix was reverted.\n\n" + listed +
+			"\n\nA new fix closes it, and so can you."
 	}
 	return voice.Sign(text, marksOf(kind, d.causes, touches)...)
 }

@@ -163,7 +163,7 @@ func (r *run) convergeOnce(ctx context.Context, branch string) error {
 func (r *run) landing(branch string) landing {
 	rules := r.view.Config.Converge
 	rules.Mentions = rules.Mentions && !r.opts.NoMentions
-	return landing{branch: branch, isDefault: branch == r.view.Refs.Default, rules: rules, links: r.view.Repo.Links()}
+	return landing{branch: branch, isDefault: branch == r.view.Refs.Default, backfill: r.opts.From != "", rules: rules, links: r.view.Repo.Links()}
 }
 
 // recheck looks again at a push that the cursor had passed before its event came. Gitea closes issues

@@ -14,6 +14,8 @@ type landing struct {
 	isDefault bool
 	// undoOnly keeps to undoing what the forge did with a range that is already handled.
 	undoOnly bool
+	// backfill says that the range was chosen by hand, and so may have landed long ago.
+	backfill bool
 	rules    config.Converge
 	links    forge.Links
 }
@@ -30,6 +32,7 @@ const (
 	reopenByRevert
 	undoNegated
 	undoOverruled
+	undoReverted
 )
 
 // decision is what is to become of one issue.
@@ -158,6 +161,9 @@ func decideClosed(on landing, touches []touch, h *history) decision {
 			return decision{action: undoNegated, causes: []touch{t}}
 		case t.verb == fixes && h.overruled(t.commit):
 			return decision{action: undoOverruled, causes: []touch{t}}
+		// The revert has had its say on another branch, which is now merged.
+		case t.verb == fixes && h.done(markUndone, t.commit) && !on.backfill && !on.undoOnly:
+			return decision{action: undoReverted, causes: []touch{t}}
 		}
 	}
 	return already

@@ -18,6 +18,7 @@ const (
 
 // history reads an issue's timeline, and whatever else it takes to judge these touches.
 func (r *run) history(ctx context.Context, on landing, issue forge.Issue, touches []touch) (*history, error) {
+	loomed := false
 	for looks := 1; ; looks++ {
 		timeline, err := r.view.Repo.Timeline(ctx, issue.Number)
 		if err != nil {
@@ -30,9 +31,12 @@ func (r *run) history(ctx context.Context, on landing, issue forge.Issue, touche
 		if err := r.addEvidence(ctx, issue.Number, h, touches); err != nil {
 			return nil, err
 		}
-		if looks == queueLooks || !wrongCloseLooms(on, touches, h) {
+		// The forge notes a commit a moment before it closes for it, so a wait ends with one more look.
+		looms := wrongCloseLooms(on, touches, h)
+		if looks == queueLooks || !looms && (!loomed || !h.open) {
 			return h, nil
 		}
+		loomed = looms
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -41,13 +45,17 @@ func (r *run) history(ctx context.Context, on landing, issue forge.Issue, touche
 	}
 }
 
-// wrongCloseLooms reports whether the forge has yet to see a commit that it would wrongly close the issue for.
+// wrongCloseLooms reports whether the issue is to end up open, while the forge has yet to see a commit
+// that it would close it for. A revert is one, since it repeats the subject of the fix.
 func wrongCloseLooms(on landing, touches []touch, h *history) bool {
-	if !on.isDefault || on.undoOnly || !h.open || !on.rules.UndoWrongCloses || decide(on, touches, h).action == closeIssue {
+	if !on.isDefault || on.undoOnly || h.open && !on.rules.UndoWrongCloses {
+		return false
+	}
+	if action := decide(on, touches, h).action; action == closeIssue || action == leave && !h.open {
 		return false
 	}
 	return slices.ContainsFunc(h.unsaid(touches), func(t touch) bool {
-		return (t.verb == denies || t.verb == fixes) && !slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.sha == t.sha })
+		return t.tempts && !slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.sha == t.sha })
 	})
 }
 
@@ -73,7 +81,7 @@ func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []
 		if err != nil {
 			return err
 		}
-		if k.inferred && message != "" && !forgeWouldClose(message, issue) {
+		if k.inferred && message != "" && !forgeWouldClose(message)[issue] {
 			k.native = commit{}
 		}
 		if k.explained() || h.open || len(h.sightings) == 0 || h.sightings[0].position > k.position {
@@ -107,6 +115,12 @@ func (r *run) findTwin(ctx context.Context, c *commit) (string, error) {
 var forgeKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? \S*?(?:[#!]|/issues/)(\d+)`)
 
 // forgeWouldClose reads a message as Gitea does, with no regard for negation, code or quotes.
-func forgeWouldClose(message string, issue int) bool {
-	return slices.ContainsFunc(forgeKeyword.FindAllStringSubmatch(message, -1), func(m []string) bool { return m[1] == strconv.Itoa(issue) })
+func forgeWouldClose(message string) map[int]bool {
+	issues := map[int]bool{}
+	for _, m := range forgeKeyword.FindAllStringSubmatch(message, -1) {
+		if issue, err := strconv.Atoi(m[1]); err == nil {
+			issues[issue] = true
+		}
+	}
+	return issues
 }

@@ -168,9 +168,16 @@ func (h *history) closedBy(k closing, c commit) bool {
 	return (k.pull || k.pushed || k.actor.Actions) && h.seenBefore(c, k.position)
 }
 
-// overruled reports whether a person reopened the issue after this commit had closed it.
+// cameWith reports whether a commit or its twin was later in the push that made the forge close the issue.
+func (h *history) cameWith(k closing, c commit) bool {
+	return k.native.sha != "" && slices.ContainsFunc(h.sightings, func(s sighting) bool {
+		return s.is(c) && s.position > k.position && s.position < k.overruledAt && s.actor == k.actor && s.at.Sub(k.at) <= time.Second
+	})
+}
+
+// overruled reports whether a person reopened the issue after this commit, or its push, had closed it.
 func (h *history) overruled(c commit) bool {
-	return slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 && h.closedBy(k, c) })
+	return slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 && (h.closedBy(k, c) || h.cameWith(k, c)) })
 }
 
 // mayBeOverruled is also true where the person could see the commit and nothing shows that it is a

@@ -162,3 +162,22 @@ func TestAnArchivedRepositoryIsASkip(t *testing.T) {
 	wantText(t, fmt.Sprint(result.Skipped, result.Warnings), "{1 the repository is archived}", "cursor of dev cannot be written")
 	f.wantIssues("open 0")
 }
+
+func TestTheForgeCannotCloseAgainForWhatWasOverruledOrReverted(t *testing.T) {
+	f := newFixture(t, "dev", 2)
+	f.Commit("Fixes #2", "a", "1")
+	f.land("closed[2]")
+	f.Git("revert", "--no-edit", "HEAD")
+	f.land("reopened[2]")
+
+	f.Git("checkout", "--quiet", "-B", "master")
+	f.Commit("Fixes #1")
+	f.Commit("Also fixes #1")
+	f.land("reopened[2]")
+	wantText(t, f.Said(giteatest.Bot, 2)[2], "that fix was reverted")
+
+	f.SetOpen(1, true)
+	f.Git("commit", "--quiet", "--amend", "--allow-empty", "--message=Also fixes #1\n\nReworded.")
+	f.land("reopened[1]", "--force", "HEAD")
+	f.wantIssues("open 1", "open 3")
+}

@@ -120,7 +120,7 @@ func (r *run) settleIssue(ctx context.Context, on landing, t *task) error {
 		t.decision = decision{skip: "the repository is archived"}
 	case errors.Is(err, forge.ErrBlocked):
 		t.decision, t.blocked = decision{skip: "it has open dependencies"}, true
-	case errors.Is(err, forge.ErrInvalid):
+	case errors.Is(err, forge.ErrInvalid), errors.Is(err, forge.ErrShunned):
 		t.decision = decision{skip: err.Error()}
 	default:
 		return err

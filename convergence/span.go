@@ -122,7 +122,10 @@ func (r *run) firstSpan(ctx context.Context, branch, end string) (span, error) {
 	case before != "":
 		commits, err := r.beyond(ctx, bases, end)
 		return span{commits: commits, cursor: end}, err
-	case ticks && adopted && len(bases) > 0: // the event of a new branch was lost
+	case ticks && adopted: // the event of a new branch was lost, or of the first push since a comment brought the bot
+		if len(bases) == 0 {
+			bases = []string{adoption.Commit}
+		}
 		commits, err := r.beyond(ctx, bases, end)
 		return span{commits: slices.DeleteFunc(commits, func(c forge.Commit) bool { return c.Committed.Before(adoption.At) }), cursor: end}, err
 	case len(r.opts.Events) > 0 && !ticks && r.opts.Branch == "" && r.push(branch) == nil:

@@ -50,6 +50,8 @@ type touch struct {
 	verb verb
 	// named is false where only a reverted commit names the issue.
 	named bool
+	// tempts says that the forge takes the message for a fix.
+	tempts bool
 	// undoes lists the fixes that it reverts.
 	undoes []commit
 }
@@ -100,7 +102,9 @@ func (cs *commits) touches(ctx context.Context, span []forge.Commit, refused fun
 		if err != nil {
 			return nil, err
 		}
+		tempting := sync.OnceValue(func() map[int]bool { return forgeWouldClose(c.Message) })
 		for issue, t := range effects {
+			t.tempts = t.verb != mentions && tempting()[issue]
 			byIssue[issue] = append(byIssue[issue], t)
 		}
 		bySubject[c.Subject()] = c

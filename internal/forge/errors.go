@@ -15,6 +15,8 @@ var (
 	ErrArchived     = errors.New("repository is archived")
 	ErrInvalid      = errors.New("refused")
 	ErrTooLarge     = errors.New("too large")
+	// ErrShunned is an ErrForbidden for one issue alone, whose author has blocked the token's user.
+	ErrShunned = fmt.Errorf("%w by the author", ErrForbidden)
 	// ErrUnavailable is a passing fault after which the request is known to be harmless to repeat.
 	ErrUnavailable = errors.New("forge unavailable")
 	// ErrUnclear is a passing fault on a request that may or may not have taken effect.

@@ -69,6 +69,8 @@ func statusFailure(resp *http.Response, reply []byte, hasToken bool) failure {
 		f.Kind, f.Mend = forge.ErrUnauthorized, "the token is wrong or has expired: make a new one and set LANDFALL_TOKEN"
 	case status == http.StatusUnauthorized:
 		f.Kind, f.Mend = forge.ErrUnauthorized, "this needs a token: set LANDFALL_TOKEN, and LANDFALL_URL to say which forge may see it"
+	case status == http.StatusForbidden && strings.Contains(said, "user is blocked"):
+		f.Kind, f.Mend = forge.ErrShunned, "the issue's author has blocked the token's user: act on this issue by hand"
 	case status == http.StatusForbidden:
 		f.Kind, f.Mend = forge.ErrForbidden, "check that the token's user has the access this needs"
 		if m := requiredScope.FindStringSubmatch(f.Cause); m != nil {
