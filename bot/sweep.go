@@ -5,23 +5,16 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"landfall/convergence"
-	"landfall/internal/change"
 	"landfall/internal/forge"
-	"landfall/internal/gitremote"
 	"landfall/internal/slash"
 	"landfall/internal/view"
 	"landfall/internal/voice"
 )
 
 const (
-	// sweptPrefix is followed by a Unix time before which every command is answered. It only saves reading.
-	sweptPrefix = "refs/landfall/commands/"
-	// saveEvery keeps that ref from being written more often than it pays.
-	saveEvery = time.Hour
 	// overlap covers a comment that is dated before a listing and stored after it.
 	overlap = 2 * time.Minute
 	// maxStrangers is how many requests of people without write access one pass answers.
@@ -43,35 +36,6 @@ type sweeper struct {
 func commandRules(opts Options) []rule {
 	s := &sweeper{table: newCommands(opts), finished: map[int64]time.Time{}}
 	return []rule{{name: "commands", wakes: []forge.EventKind{forge.EventComment}, run: s.run}}
-}
-
-// adoptByComment lets the comment that first brings the bot to a repository count as newer than the bot.
-func adoptByComment(ctx context.Context, p *pass) error {
-	if _, adopted := p.Adopted(); adopted {
-		return nil
-	}
-	cause, err := firstNewComment(ctx, p)
-	if cause != nil {
-		_, err = p.Adopt(ctx, p.apply, cause)
-	}
-	return err
-}
-
-func firstNewComment(ctx context.Context, p *pass) (*forge.Comment, error) {
-	var first int64
-	for _, e := range p.events {
-		if e.Kind == forge.EventComment && e.Action == "created" && (first == 0 || e.CommentID < first) {
-			first = e.CommentID
-		}
-	}
-	if first == 0 {
-		return nil, nil
-	}
-	c, err := p.Repo.Comment(ctx, first)
-	if err != nil {
-		return nil, forge.Ignore(err, forge.ErrNotFound)
-	}
-	return &c, nil
 }
 
 func (s *sweeper) run(ctx context.Context, p *pass) error {
@@ -112,25 +76,6 @@ func (s *sweeper) dropTwins(ctx context.Context, p *pass, comments []forge.Comme
 		s.compared[c.ID] = true
 	}
 	return nil
-}
-
-// adopt remembers the adoption, for a repository in which it cannot be recorded.
-func (s *sweeper) adopt(ctx context.Context, p *pass) error {
-	if recorded, ok := p.Adopted(); ok && (s.adoption == nil || recorded.At.Before(s.adoption.At)) {
-		s.adoption = &recorded
-	}
-	if s.adoption != nil {
-		return nil
-	}
-	cause, err := firstNewComment(ctx, p)
-	if err != nil {
-		return err
-	}
-	adoption, err := p.Adopt(ctx, p.apply, cause)
-	if err == nil {
-		s.adoption = &adoption
-	}
-	return err
 }
 
 // requests picks the comments that still need an answer. On the way it finishes what a killed run left.
@@ -226,44 +171,4 @@ func (s *sweeper) answerAll(ctx context.Context, p *pass, requests []request) er
 // unlessGone drops the error of a comment that was deleted meanwhile, or that can have no reply.
 func unlessGone(err error) error {
 	return forge.Ignore(forge.Ignore(forge.Ignore(err, forge.ErrNotFound), forge.ErrArchived), forge.ErrShunned)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func lastSaved(p *pass) time.Time {
-	var last time.Time
-	for _, name := range p.Refs.Under(sweptPrefix) {
-		if seconds, err := strconv.ParseInt(name, 10, 64); err == nil {
-			last = later(last, time.Unix(seconds, 0))
-		}
-	}
-	return last
-}
-
-// save replaces the refs that say how far the comments are answered.
-func save(ctx context.Context, p *pass, upTo time.Time) error {
-	if p.Head() == "" {
-		return nil
-	}
-	updates := []gitremote.Update{{Ref: sweptPrefix + strconv.FormatInt(upTo.Unix(), 10), New: p.Head()}}
-	for _, name := range p.Refs.Under(sweptPrefix) {
-		updates = append(updates, gitremote.Update{Ref: sweptPrefix + name, Old: p.Refs.Targets[sweptPrefix+name]})
-	}
-	err := p.apply.Apply(ctx, change.Change{
-		Action: "move cursor", Subject: "commands", Reason: "answered up to " + upTo.UTC().Format(time.RFC3339),
-		Do: func(ctx context.Context) error {
-			for _, update := range updates {
-				if err := p.Git.Push(ctx, update, nil); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
-	})
-	return forge.Ignore(forge.Ignore(err, gitremote.ErrRefused), gitremote.ErrStale)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,10 +11,7 @@ import (
 	"landfall/bot"
 	"landfall/convergence"
 	"landfall/internal/change"
-	"landfall/internal/config"
-	"landfall/internal/forge"
 	"landfall/internal/markdown"
-	"landfall/internal/voice"
 )
 
 // step holds the inputs of a CI step. It is zero at a terminal.
@@ -46,39 +42,6 @@ func (a *App) StepRoot() *cobra.Command {
 	return root
 }
 
-// input reads a step's input under either spelling of its variable.
-func (a *App) input(name string) string {
-	name = "INPUT_" + strings.ToUpper(name)
-	return a.Env(name, strings.ReplaceAll(name, "-", "_"))
-}
-
-func (a *App) boolInput(name string) (bool, error) {
-	switch value := a.input(name); strings.ToLower(value) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "", "false", "no", "off", "0":
-		return false, nil
-	default:
-		return false, Usagef("the input %s is %.40q: write true or false", name, value)
-	}
-}
-
-func (a *App) readInputs() error {
-	strict, strictErr := a.boolInput("strict")
-	dryRun, dryErr := a.boolInput("dry-run")
-	a.step.soft, a.DryRun = !strict, a.DryRun || dryRun
-	var err error
-	// A list is also taken as YAML writes one.
-	listed := strings.NewReplacer(`"`, "", "'", "", "- ", " ").Replace(a.input("branches"))
-	if inner, ok := strings.CutPrefix(listed, "["); ok && strings.HasSuffix(inner, "]") {
-		listed = strings.TrimSuffix(inner, "]")
-	}
-	if a.step.branches, err = config.Branches(listed); err != nil {
-		return Usagef("the input branches: %v", err)
-	}
-	return errors.Join(strictErr, dryErr)
-}
-
 // failSoft runs the work of a CI step, which is dormant with no forge and survives the forge's errors.
 // At a terminal it only runs the work.
 func (a *App) failSoft(work func() error) error {
@@ -103,34 +66,6 @@ func (a *App) failSoft(work func() error) error {
 	}
 	a.warn(text)
 	return nil
-}
-
-func (a *App) missingSetting() string {
-	if a.ForgeURL() == "" {
-		return "no forge is named in LANDFALL_URL or GITHUB_SERVER_URL"
-	}
-	if opts, err := a.Forge(context.Background()); err == nil && !opts.Authorised() {
-		return "no token is given in the input token or in LANDFALL_TOKEN"
-	}
-	return ""
-}
-
-// warn tells the operator of something that did not stop the run.
-func (a *App) warn(text string) {
-	if runner := a.Runner(); runner.InJob() {
-		runner.Warn(strings.ReplaceAll(a.Redact(text), "##[", "## ["))
-	} else {
-		a.Notef("warning: %s", text)
-	}
-}
-
-// jobEvent is what started the job. If that cannot be read, everything is looked at.
-func (a *App) jobEvent() forge.Event {
-	event, err := a.Runner().Event()
-	if err != nil {
-		a.warn(err.Error())
-	}
-	return event
 }
 
 func (a *App) handleEvent(ctx context.Context) error {
@@ -160,43 +95,4 @@ func (a *App) handleEvent(ctx context.Context) error {
 		}
 		return strings.Join(lines, "\n")
 	}))
-}
-
-// stepLines tells what a step did. quote is applied to all that may hold a user's text.
-func (a *App) stepLines(result convergence.Result, changes []change.Change, quote func(string) string) []string {
-	var lines []string
-	notes := result.Notes
-	result.Notes = nil
-	if len(result.Closed)+len(result.Reopened)+len(result.Referenced)+len(result.Skipped) > 0 || len(changes)+len(notes) == 0 {
-		lines = result.Lines(a.DryRun, voice.Subject)
-	}
-	for _, note := range notes {
-		lines = append(lines, quote(note))
-	}
-	for _, c := range changes {
-		if a.DryRun {
-			c.Action = "would " + c.Action
-		}
-		lines = append(lines, quote(c.String()))
-	}
-	return lines
-}
-
-// publish sets the step's outputs and summary.
-func (a *App) publish(result convergence.Result, changes []change.Change) error {
-	runner := a.Runner()
-	return errors.Join(
-		runner.SetOutput("closed", joinNumbers(result.Closed, ",")),
-		runner.SetOutput("reopened", joinNumbers(result.Reopened, ",")),
-		runner.SetOutput("referenced", joinNumbers(result.Referenced, ",")),
-		runner.Summarise("### Landfall\n\n- "+a.Redact(strings.Join(a.stepLines(result, changes, markdown.Code), "\n- "))+"\n"),
-	)
-}
-
-func joinNumbers(numbers []int, separator string) string {
-	words := make([]string, len(numbers))
-	for i, n := range numbers {
-		words[i] = strconv.Itoa(n)
-	}
-	return strings.Join(words, separator)
 }
