@@ -63,7 +63,7 @@ func (f *fixture) want(opts convergence.Options, did string) convergence.Result 
 	f.proxy.Take()
 	f.run(opts)
 	for _, request := range f.proxy.Take() {
-		if !strings.HasPrefix(request, "GET ") && len(result.Warnings) == 0 {
+		if !strings.HasPrefix(request, "GET ") && !strings.HasSuffix(request, "/git-upload-pack") && len(result.Warnings) == 0 {
 			f.t.Fatalf("the second run wrote: %s", request)
 		}
 	}
