@@ -153,10 +153,8 @@ func decideClosed(on landing, touches []touch, h *history) decision {
 		return already
 	}
 	for _, t := range touches {
-		// A pull request's own keyword may have closed it in the moment that the commit landed.
-		byForge := last.native.sha == t.sha || !last.explained() && last.pushed && !last.pull && h.seenBefore(t.commit, last.position)
 		switch {
-		case !byForge || h.done(markRestored, t.commit):
+		case !h.forgeClosedFor(last, t) || h.done(markRestored, t.commit):
 		case t.verb == denies:
 			return decision{action: undoNegated, causes: []touch{t}}
 		case t.verb == fixes && h.overruled(t.commit):

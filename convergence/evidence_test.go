@@ -26,3 +26,24 @@ func TestARevertWaitsForTheForgeToReadItsQuotedKeyword(t *testing.T) {
 		}
 	}
 }
+
+func TestACloseByHandJustBeforeAPushIsNotTheForges(t *testing.T) {
+	on := landing{isDefault: true, rules: config.Default().Converge}
+	old, amended := commit{sha: "a", twin: "t"}, commit{sha: "b", twin: "t"}
+	h := &history{
+		sightings: []sighting{{commit: old, position: 0}, {commit: amended, position: 3}},
+		closings:  []closing{{position: 2, pushed: true}},
+	}
+	for name, c := range map[string]struct {
+		touch touch
+		want  action
+	}{
+		"seen before the close":          {touch{commit: old, verb: denies, tempts: true}, undoNegated},
+		"first seen after the close":     {touch{commit: amended, verb: denies, tempts: true}, leave},
+		"a spelling that closes nothing": {touch{commit: old, verb: denies}, leave},
+	} {
+		if got := decide(on, []touch{c.touch}, h).action; got != c.want {
+			t.Errorf("%s: the action is %d, want %d", name, got, c.want)
+		}
+	}
+}

@@ -168,6 +168,16 @@ func (h *history) closedBy(k closing, c commit) bool {
 	return (k.pull || k.pushed || k.actor.Actions) && h.seenBefore(c, k.position)
 }
 
+// forgeClosedFor is stricter than closedBy, since a reopen follows from it. A close with no sign counts
+// only if the forge knew this very commit by then, and no pull request's own keyword can have made it.
+func (h *history) forgeClosedFor(k closing, t touch) bool {
+	if k.explained() {
+		return k.native.sha == t.sha
+	}
+	return k.pushed && !k.pull && t.tempts &&
+		slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.sha == t.sha && s.position < k.position })
+}
+
 // cameWith reports whether a commit or its twin was later in the push that made the forge close the issue.
 func (h *history) cameWith(k closing, c commit) bool {
 	return k.native.sha != "" && slices.ContainsFunc(h.sightings, func(s sighting) bool {
