@@ -160,7 +160,7 @@ func decideClosed(on landing, touches []touch, h *history) decision {
 		case t.verb == fixes && h.overruled(t.commit):
 			return decision{action: undoOverruled, causes: []touch{t}}
 		// The revert has had its say on another branch, which is now merged.
-		case t.verb == fixes && h.done(markUndone, t.commit) && !on.backfill && !on.undoOnly:
+		case t.verb == fixes && !on.backfill && slices.ContainsFunc(n.reverts, func(r touch) bool { return slices.ContainsFunc(r.undoes, t.is) }):
 			return decision{action: undoReverted, causes: []touch{t}}
 		}
 	}

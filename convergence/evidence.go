@@ -51,7 +51,7 @@ func wrongCloseLooms(on landing, touches []touch, h *history) bool {
 	if !on.isDefault || on.undoOnly || h.open && !on.rules.UndoWrongCloses {
 		return false
 	}
-	if action := decide(on, touches, h).action; action == closeIssue || action == leave && !h.open {
+	if action := decide(on, touches, h).action; action == closeIssue || action <= carry && !h.open {
 		return false
 	}
 	return slices.ContainsFunc(h.unsaid(touches), func(t touch) bool {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"landfall/internal/config"
+	"landfall/internal/voice"
 )
 
 func TestARevertWaitsForTheForgeToReadItsQuotedKeyword(t *testing.T) {
@@ -45,5 +46,18 @@ func TestACloseByHandJustBeforeAPushIsNotTheForges(t *testing.T) {
 		if got := decide(on, []touch{c.touch}, h).action; got != c.want {
 			t.Errorf("%s: the action is %d, want %d", name, got, c.want)
 		}
+	}
+}
+
+func TestARebasedFixAndItsRevertLeaveTheIssueOpen(t *testing.T) {
+	on := landing{isDefault: true, rules: config.Default().Converge}
+	fix, rebased := commit{sha: "a", twin: "t"}, commit{sha: "b", twin: "t"}
+	h := &history{
+		remarks:  []remark{{id: 1, marks: []voice.Mark{mark(markRestored, commit{sha: "r"}), mark(markUndone, fix)}}},
+		closings: []closing{{native: rebased}},
+	}
+	touches := []touch{{commit: rebased, verb: fixes}, {commit: commit{sha: "s"}, verb: reverts, undoes: []commit{fix}}}
+	if got := decide(on, touches, h).action; got != undoReverted {
+		t.Errorf("the action is %d, want %d", got, undoReverted)
 	}
 }
