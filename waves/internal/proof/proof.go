@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -93,6 +94,12 @@ func (r Runner) Run(ctx context.Context, names []string, proofs map[string]confi
 	if err != nil {
 		return nil, err
 	}
+	if stored := r.storedTokens(ctx); len(stored) > 0 {
+		if r.Secrets = append(stored, r.Secrets...); r.Output != nil {
+			_, _ = io.WriteString(r.Output, "warning: the checkout's git config holds a credential, which the proofs can read: "+
+				"check out with persist-credentials: false, or use a credential helper\n")
+		}
+	}
 	results := []Result{}
 	for _, name := range names {
 		result := Result{Name: name, Commit: commit, Dirty: dirty}
@@ -102,6 +109,19 @@ func (r Runner) Run(ctx context.Context, names []string, proofs map[string]confi
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+// storedToken matches the secret of an authorization header, and the password in a remote's address.
+var storedToken = regexp.MustCompile(`(?im)authorization: *\w+ +(\S+)|://[^/:@\s]*:([^/@\s]+)@`)
+
+// storedTokens lists the credentials in the checkout's own config, where actions/checkout leaves one.
+func (r Runner) storedTokens(ctx context.Context) (tokens []string) {
+	// It fails if nothing matches.
+	settings, _ := checkout.Checkout{Dir: r.Dir}.Git(ctx, "config", "--local", "--includes", "--get-regexp", `^http\..*extraheader$|^remote\..*url$`)
+	for _, m := range storedToken.FindAllStringSubmatch(settings, -1) {
+		tokens = append(tokens, m[1]+m[2])
+	}
+	return tokens
 }
 
 // state returns the checked-out commit, and whether the files differ from it. untracked is git's --untracked-files.

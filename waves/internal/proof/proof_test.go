@@ -56,6 +56,22 @@ func TestOutcomes(t *testing.T) {
 	}
 }
 
+func TestACredentialInTheGitConfigIsWarnedOfAndMasked(t *testing.T) {
+	t.Parallel()
+	clone, r := newRunner(t)
+	var log strings.Builder
+	r.Output = &log
+	if run(t, r, "true", 0); log.Len() > 0 {
+		t.Errorf("a clean checkout gives %q", &log)
+	}
+	clone.Git("config", "http.https://forge.invalid/.extraheader", "AUTHORIZATION: basic aGVhZGVyLXNlY3JldA==")
+	clone.Git("config", "remote.other.url", "https://worker:address-secret@forge.invalid/a.git")
+	got := run(t, r, `git config --local --list | grep forge.invalid | sed 's/.*basic //; s/.*worker://; s/@.*//'`, 0)
+	if got.Tail != "[redacted]\n[redacted]" || !strings.Contains(log.String(), "persist-credentials: false") {
+		t.Errorf("the tail is %q, and the log %q", got.Tail, &log)
+	}
+}
+
 func TestNoTokenReachesAProofOrItsOutput(t *testing.T) {
 	t.Parallel()
 	clone, r := newRunner(t)
