@@ -65,7 +65,7 @@ func (s *session) endAttempt(ctx context.Context, c *contract.Contract, b books,
 		return nil
 	}
 	if outcome == contract.Succeeded {
-		b.routes.Succeeded(route.Pool)
+		b.routes.Succeeded(route.Pool, a.Ended)
 	}
 	live, err := s.shelf.Live(ctx, b)
 	b.routes.Record(route, sample(live, c.Issue(), a, heard))
@@ -158,10 +158,10 @@ func (s *session) moveSideways(ctx context.Context, e store.Entry, heard word.He
 	const reason = "the worker ran out of capacity"
 	return s.move(ctx, e, "queue", reason, func(c *contract.Contract, b books) error {
 		a := c.Wave().Running()
-		if route, known := s.route(a.Route); known {
-			b.routes.Rest(route.Pool, s.now(), heard.End.Until)
-		}
 		err := s.endAttempt(ctx, c, b, heard, contract.NoCapacity, reason)
+		if route, known := s.route(a.Route); known {
+			b.routes.Rest(route.Pool, a.Ended, heard.End.Until)
+		}
 		c.Wave().Route, c.Wave().Agent = "", ""
 		c.Enter(contract.Queued, s.now(), fmt.Sprint("attempt:", a.Number), reason)
 		return err

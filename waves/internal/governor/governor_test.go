@@ -113,13 +113,16 @@ func TestARestHoldsTheWholePool(t *testing.T) {
 	s.Rest("p", noon(), time.Time{})
 	want("17:00 17:00 ok", 0)
 	want("ok ok ok", governor.AssumedRest)
-	s.Succeeded("p")
+	if s.Succeeded("p", noon().Add(-time.Minute)); !s.Pools["p"].Assumed {
+		t.Error("a success from before the rest has ended it")
+	}
+	s.Succeeded("p", noon())
 	want("ok ok ok", 0)
 	s.Rest("p", noon(), time.Time{})
 	s.Rest("p", noon(), noon().Add(time.Hour))
 	s.Rest("p", noon(), noon().Add(time.Minute))
 	s.Rest("p", noon(), time.Time{})
-	s.Succeeded("p")
+	s.Succeeded("p", noon())
 	want("13:00 13:00 ok", 0)
 }
 

@@ -14,8 +14,8 @@ const (
 	MaxSamples = 256
 	// weight is a new sample's share of the moving average.
 	weight = 0.3
-	// ProbeAfter is how many samples pass before the lane above the cap is tried again.
-	ProbeAfter = 8
+	// probeAfter is how many samples pass before the lane above the cap is tried again.
+	probeAfter = 8
 	// maxRate is far above any worker, and keeps sums finite.
 	maxRate = 1e15
 )
@@ -128,10 +128,10 @@ func (s *State) Learned(route config.Route) int {
 }
 
 // Cap is how many waves may build on a route now: the learned count, and one more while that is
-// being tried. It is tried once the learned count is measured, and again every ProbeAfter samples.
+// being tried. It is tried once the learned count is measured, and again every probeAfter samples.
 func (s *State) Cap(route config.Route) int {
 	learned, samples := s.Learned(route), s.Routes[route.Name].Samples
-	tried := slices.ContainsFunc(samples[max(0, len(samples)-ProbeAfter):], func(m Measure) bool { return m.Lanes > learned })
+	tried := slices.ContainsFunc(samples[max(0, len(samples)-probeAfter):], func(m Measure) bool { return m.Lanes > learned })
 	if len(samples) == 0 || tried {
 		return learned
 	}

@@ -95,9 +95,10 @@ func (s *State) Rest(pool string, now, until time.Time) {
 	s.Pools[pool] = rest
 }
 
-// Succeeded ends a pool's rest if that was only assumed.
-func (s *State) Succeeded(pool string) {
-	if s.Pools[pool].Assumed {
+// Succeeded ends a pool's rest if that was only assumed. A success from before the rest, which
+// may be heard after it, shows nothing. The forge's times are in whole seconds.
+func (s *State) Succeeded(pool string, at time.Time) {
+	if rest := s.Pools[pool]; rest.Assumed && at.Unix() >= rest.RestsUntil.Add(-AssumedRest).Unix() {
 		delete(s.Pools, pool)
 	}
 }
