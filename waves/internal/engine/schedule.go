@@ -72,7 +72,7 @@ func (s *session) board(ctx context.Context, live []store.Entry, state *store.St
 		board.Waves = append(board.Waves, wave)
 	}
 	for _, d := range state.Draining {
-		board.Waves = append(board.Waves, schedule.Wave{Issue: -d.Issue, Lane: d.Attempt.Route})
+		board.Waves = append(board.Waves, schedule.Wave{Issue: d.Issue, Lane: d.Attempt.Route, Cancelled: true})
 	}
 	return board, nil
 }

@@ -21,8 +21,10 @@ type Wave struct {
 	// Locks is set while the wave holds its locks.
 	Locks bool
 	// Lane is the route whose lane the wave takes, or "".
-	Lane     string
-	QueuedAt time.Time
+	Lane string
+	// Cancelled is set where only a cancelled wave's run is left in the lane.
+	Cancelled bool
+	QueuedAt  time.Time
 	// Priority lets a wave pass older ones that have a lower one.
 	Priority int
 	// Passed counts the times that it was passed by priority.

@@ -11,10 +11,12 @@ type lanes struct {
 	routes     []Route
 	difficulty map[string][]Route
 	load       map[string]int
+	// cancelled holds the waves whose runs still take a lane of each route.
+	cancelled map[string][]int
 }
 
 func newLanes(b Board) *lanes {
-	l := &lanes{routes: b.Routes, difficulty: map[string][]Route{}, load: map[string]int{}}
+	l := &lanes{routes: b.Routes, difficulty: map[string][]Route{}, load: map[string]int{}, cancelled: map[string][]int{}}
 	for level, names := range b.Difficulty {
 		level = strings.ToLower(level)
 		for _, name := range names {
@@ -22,7 +24,9 @@ func newLanes(b Board) *lanes {
 		}
 	}
 	for _, w := range b.Waves {
-		l.load[w.Lane]++
+		if l.load[w.Lane]++; w.Cancelled {
+			l.cancelled[w.Lane] = append(l.cancelled[w.Lane], w.Issue)
+		}
 	}
 	return l
 }

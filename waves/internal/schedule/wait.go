@@ -42,7 +42,7 @@ func heldWait() Wait { return Wait{Kind: WaitHeld, Text: "`/hold cancel`, since 
 
 func afterWait(issues []int) Wait {
 	issues = unique(slices.Clone(issues))
-	return Wait{Kind: WaitAfter, Issues: issues, Text: sentence(issues, func(n int) string { return "#" + strconv.Itoa(n) }) + " to close"}
+	return Wait{Kind: WaitAfter, Issues: issues, Text: sentence(issues, reference) + " to close"}
 }
 
 func locksWait(found []Conflict) Wait {
@@ -98,8 +98,14 @@ func (l *lanes) state(r Route) string {
 	case r.Resting:
 		return name + " rests until " + r.Until.UTC().Format("2006-01-02 15:04 UTC")
 	}
-	return fmt.Sprintf("%s has %d of %d taken", name, l.load[r.Name], r.Cap)
+	text := fmt.Sprintf("%s has %d of %d taken", name, l.load[r.Name], r.Cap)
+	if issues := l.cancelled[r.Name]; len(issues) > 0 {
+		text += " (until the cancelled run of " + sentence(issues, reference) + " ends or times out)"
+	}
+	return text
 }
+
+func reference(issue int) string { return "#" + strconv.Itoa(issue) }
 
 // sentence words a list as "a, b and c".
 func sentence[T any](items []T, word func(T) string) string {
