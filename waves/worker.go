@@ -5,7 +5,6 @@ import (
 
 	"landfall/internal/change"
 	"landfall/internal/checkout"
-	"landfall/internal/forge"
 	"landfall/internal/view"
 	"landfall/waves/internal/check"
 	"landfall/waves/internal/guard"
@@ -51,9 +50,9 @@ func Available(ctx context.Context, v *view.View, issue int) error {
 	return worker.Available(ctx, v, issue)
 }
 
-// Granted returns the brief if a contract's running attempt is an agent's own, or that of its user.
-func Granted(v *view.View, contract []byte, agent string, user forge.User) (Brief, bool) {
-	return worker.Granted(v, contract, agent, user)
+// Granted returns the brief if a contract's running attempt is an agent's own.
+func Granted(v *view.View, contract []byte, agent string) (Brief, bool) {
+	return worker.Granted(v, contract, agent)
 }
 
 // OpenRange reads "A..B", "A...B", or "A" for what HEAD has beyond A.

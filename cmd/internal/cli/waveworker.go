@@ -265,10 +265,9 @@ func (s *shift) claimLocks(ctx context.Context) (waves.Brief, error) {
 	if err != nil {
 		return waves.Brief{}, err
 	}
-	me, err := v.Voice.Me(ctx)
-	brief, granted := waves.Granted(v, reply.Contract, agent, me)
-	if err != nil || granted {
-		return brief, err
+	brief, granted := waves.Granted(v, reply.Contract, agent)
+	if granted {
+		return brief, nil
 	}
 	waiting := struct {
 		Issue      int    `json:"issue"`

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,9 +10,7 @@ import (
 	"landfall/internal/forge"
 	"landfall/internal/markdown"
 	"landfall/internal/nearest"
-	"landfall/internal/voice"
 	"landfall/waves/internal/contract"
-	"landfall/waves/internal/labels"
 	"landfall/waves/internal/store"
 )
 
@@ -92,6 +89,8 @@ func (s *session) queue(ctx context.Context, e store.Entry, req Request) (string
 	}
 	w := e.Contract.Wave()
 	switch unchanged := wish.priority == nil && wish.route == "" && wish.agent == w.Agent; {
+	case req.Command == "dispatch" && wish.agent != "" && w.Running() != nil && (forge.User{Login: req.By}).Is(w.Running().Person):
+		return "", s.handOver(ctx, e, req, wish.agent)
 	case req.Command == "dispatch" && e.Contract.Phase.HoldsLocks():
 		return "It is under way already. `/retry` would start a new attempt.", nil
 	case e.Contract.Phase == contract.Queued && wish.agent != "" && w.Agent != "" && wish.agent != w.Agent:
@@ -110,55 +109,18 @@ func (s *session) queue(ctx context.Context, e store.Entry, req Request) (string
 	return s.verdictOn(ctx, e.Contract, "Dispatched.")
 }
 
+// handOver gives a person's attempt to one of their agents. That is recorded, so that no second one gets it.
+func (s *session) handOver(ctx context.Context, e store.Entry, req Request, agent string) error {
+	return s.order(ctx, e, req, func(c *contract.Contract, _ books) error {
+		w, a := c.Wave(), c.Wave().Running()
+		a.Person, a.Agent, a.Started = "", agent, s.now()
+		w.Route, w.Agent, c.Ext.Activation.Builder = "", agent, a.Builder()
+		return nil
+	})
+}
+
 func (s *session) verdictOn(ctx context.Context, c *contract.Contract, lead string) (string, error) {
 	board, _, err := s.readBoard(ctx)
 	verdict := board.Classify(c.Issue(), c.Identities.Scope)
 	return fmt.Sprintf("%s `%s`: %s", lead, verdict.Decision, verdict.Reason), err
-}
-
-// dispatchByLabel takes the label for a /dispatch by whoever added it, and then takes it off.
-func (s *session) dispatchByLabel(ctx context.Context, number int) error {
-	events, err := s.v.Repo.Timeline(ctx, number)
-	if err != nil {
-		return err
-	}
-	req, found := Request{Command: "dispatch", Issue: number, Before: 1}, -1
-	for i, event := range events {
-		if event.Label == contract.LabelReady {
-			found = i
-		}
-	}
-	if found < 0 || events[found].Kind != forge.Labeled {
-		return nil // another pass has just taken it off
-	}
-	added := events[found]
-	for _, event := range events[:found] {
-		if event.Kind == forge.Commented {
-			req.Before = max(req.Before, event.ID+1)
-		}
-	}
-	req.By, req.ID = added.Actor.Login, "label:"+strconv.FormatInt(added.ID, 10)
-	writer, err := s.v.Voice.IsWriter(ctx, added.Actor)
-	switch {
-	case err != nil && !forge.Passing(err):
-		err = change.Refuse("Who has write access could not be checked: %s. Add the label again once that is mended.", markdown.Code(err.Error()))
-	case err == nil && !writer:
-		err = change.Refuse("It needs write access to this repository, which %s does not have. Ask a maintainer to add it.", markdown.Code(req.By))
-	case err == nil:
-		_, err = s.command(ctx, req, s.queue)
-	}
-	if refusal, refused := errors.AsType[*change.Refusal](err); refused {
-		text, mark := "The label `wave/ready` started nothing, and was taken off.\n\n"+refusal.Text, voice.Mark{Kind: "wave", Key: req.ID}
-		if writer {
-			err = s.say(ctx, number, mark, text, "the label was refused")
-		} else { // so that nobody can flood the issue
-			err = s.keep(ctx, number, voice.Mark{Kind: "wave", Key: "label"}, text, "the label was refused")
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("wave %d: %w", number, err)
-	}
-	delete(s.mem.issues, number)
-	carrier := forge.Issue{Number: number, Labels: []string{contract.LabelReady}}
-	return s.apply.Apply(ctx, labels.Set(s.v.Repo, carrier, contract.LabelReady, false, "it has been acted on")...)
 }

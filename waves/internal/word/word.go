@@ -32,7 +32,7 @@ const (
 	RedBaseline Kind = "baseline"
 	// FailedProof yields to any later word, since a worker may mend its work and prove it again.
 	FailedProof Kind = "proof"
-	// Proved says that proofs ran after the landing, so that the report is refreshed.
+	// Proved says that proofs ran after the work was done, since no sweep shows their statuses.
 	Proved Kind = "proved"
 )
 
@@ -79,7 +79,7 @@ func (w Word) headline() string {
 	case FailedProof:
 		return lead + "saw " + markdown.Codes(w.Proofs) + " fail."
 	case Proved:
-		return "The proofs were run after the landing."
+		return "The proofs have been run."
 	}
 	return lead + "says that it has failed."
 }

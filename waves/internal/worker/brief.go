@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"landfall/internal/change"
-	"landfall/internal/forge"
 	"landfall/internal/markdown"
 	"landfall/internal/view"
 	"landfall/waves/internal/admission"
@@ -77,13 +76,13 @@ func Available(ctx context.Context, v *view.View, issue int) error {
 	return nil
 }
 
-// Granted returns the brief if a contract's running attempt is an agent's own, or that of the user it works for.
-func Granted(v *view.View, file []byte, agent string, user forge.User) (Brief, bool) {
+// Granted returns the brief if a contract's running attempt is an agent's own.
+func Granted(v *view.View, file []byte, agent string) (Brief, bool) {
 	c, _ := store.Parse(file, 0)
 	if c == nil || c.Phase != contract.Building {
 		return Brief{}, false
 	}
-	if a := c.Wave().Running(); a == nil || a.Agent != agent && !user.Is(a.Person) {
+	if a := c.Wave().Running(); a == nil || a.Agent != agent {
 		return Brief{}, false
 	}
 	return briefOf(store.Entry{Issue: c.Issue(), Contract: c, Data: file}, v), true

@@ -66,7 +66,7 @@ func (w *Worker) Prove(ctx context.Context, at Place) (Proved, error) {
 	proved, failure, err := w.record(ctx, results)
 	switch {
 	case err != nil:
-	case c.Phase == contract.Landed:
+	case c.Phase == contract.Landed, c.Phase == contract.Review && proved.OK && w.opts.RunID == 0: // a run goes on to finish
 		err = w.say(ctx, word.Word{Kind: word.Proved})
 	case !proved.OK && c.Phase.HoldsLocks():
 		failure.Kind = word.FailedProof

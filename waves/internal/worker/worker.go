@@ -61,11 +61,27 @@ func Open(ctx context.Context, v *view.View, apply *change.Applier, opts Options
 	case e.Contract.Phase == contract.Cancelled:
 		return nil, change.Refuse("Wave %d is cancelled: stop work on it.", opts.Issue)
 	}
+	if err := checkHeard(ctx, v); err != nil {
+		return nil, err
+	}
 	w := &Worker{v: v, apply: apply, opts: opts, entry: e, attempt: e.Contract.Wave().Last()}
 	if w.attempt != nil {
 		w.heard, err = word.Listen(ctx, v, opts.Issue, w.attempt.Number)
 	}
 	return w, err
+}
+
+// checkHeard refuses a user whose comments the forge would take and the bot would ignore.
+func checkHeard(ctx context.Context, v *view.View) error {
+	me, err := v.Voice.Me(ctx)
+	if err != nil || me.Login == "" || me.Actions || me.App {
+		return err
+	}
+	info, err := v.Repo.Info(ctx)
+	if err != nil || info.CanPush {
+		return err
+	}
+	return change.Refuse("A worker needs write access to this repository, which %s does not have. Use a writer's token, or a job's.", me.Login)
 }
 
 func (w *Worker) run() word.Run { return word.Run{ID: w.opts.RunID, Number: w.opts.RunNumber} }
@@ -125,7 +141,20 @@ func (w *Worker) Claim(ctx context.Context) (Brief, error) {
 			return Brief{}, err
 		}
 	}
-	return briefOf(w.entry, w.v), nil
+	return briefOf(w.entry, w.v), w.holdsClaim(ctx)
+}
+
+// holdsClaim refuses a run if a workflow's attempt was claimed by hand, and a person if it was claimed by anyone else.
+func (w *Worker) holdsClaim(ctx context.Context) error {
+	claim := w.heard.Claim
+	if claim == nil || w.attempt.Workflow == "" {
+		return nil
+	}
+	me, err := w.v.Voice.Me(ctx)
+	if claim.Run == w.run() && (claim.Run != word.Run{} || me.Login == "" || me.Is(claim.Comment.Author.Login)) {
+		return err
+	}
+	return change.Refuse("Attempt %d of wave %d has been claimed by %s: do not start. Nothing was changed.", w.attempt.Number, w.entry.Issue, claim.Comment.Author.Login)
 }
 
 // claim looks again after it has spoken: of two runs that both did, the earlier comment wins.
