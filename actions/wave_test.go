@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -32,7 +33,7 @@ echo units=1000 >>"$GITHUB_OUTPUT"
 `
 
 const nightConfig = `proofs:
-  unit: {run: '! grep -rl broken src && ! env | grep TOKEN='}
+  unit: {run: 'touch left-by-proof && ! grep -rl broken src && ! env | grep TOKEN='}
 waves:
   land: auto
   routes: [{name: cloud, workflow: wave.yml, inputs: {model: large}, lanes: 3}]
@@ -45,6 +46,8 @@ type night struct {
 	runner *giteatest.Runner
 	// landfall is a folder that holds the action.
 	landfall string
+	// ticks makes each job's last step move the waves on, in place of a timer.
+	ticks bool
 }
 
 func newNight(t *testing.T) *night {
@@ -98,7 +101,7 @@ func (n *night) act(job *giteatest.Job) {
 	}
 	act := exec.CommandContext(t.Context(), giteatest.Must(program.Act().Find(t.Context()))(t), "workflow_dispatch", "--workflows", "wave.yml", "--eventpath", "event.json",
 		"--platform", "ubuntu-latest=-self-hosted", "--no-cache-server", "--action-offline-mode", "--container-daemon-socket", "-",
-		"--local-repository", "acme/landfall@main="+n.landfall, "--secret", "GITHUB_TOKEN="+job.Token)
+		"--local-repository", "acme/landfall@main="+n.landfall, "--secret", "GITHUB_TOKEN="+job.Token, "--var", "LANDFALL_TICK="+strconv.FormatBool(n.ticks))
 	for _, variable := range []string{
 		"GITEA_ACTIONS=true", "GITHUB_SERVER_URL=" + n.Server.URL, "GITHUB_REPOSITORY=" + n.Name.String(), "GITHUB_RUN_ID=" + job.RunID, "GITHUB_RUN_NUMBER=" + job.RunNumber,
 	} {
@@ -120,8 +123,10 @@ func (n *night) act(job *giteatest.Job) {
 // pass ticks and runs jobs until no wave is open, and checks the board after each tick.
 func (n *night) pass(token string) {
 	n.t.Helper()
-	for !n.t.Failed() {
-		n.landfallAs(token, "wave", "tick")
+	for first := true; !n.t.Failed(); first = false {
+		if first || !n.ticks {
+			n.landfallAs(token, "wave", "tick")
+		}
 		var rows []waves.Row
 		if err := json.Unmarshal([]byte(n.landfallAs(token, "wave", "list", "--json")), &rows); err != nil {
 			n.t.Fatal(err)
@@ -142,7 +147,9 @@ func (n *night) pass(token string) {
 		taken := 0
 		for job := n.runner.Take(); job != nil; job = n.runner.Take() {
 			taken++
-			jobs.Go(func() { n.act(job) })
+			if jobs.Go(func() { n.act(job) }); n.ticks {
+				jobs.Wait() // one job's tick can cancel another's, and only a timer makes up for that
+			}
 		}
 		if jobs.Wait(); taken == 0 {
 			n.t.Fatalf("the night is stuck: %+v", rows)
@@ -184,6 +191,7 @@ func TestEightWavesLandInOneUnattendedNight(t *testing.T) {
 }
 
 // A job's token may open no pull request, so the runs merge the base and the bot pushes.
+// No timer runs after the first tick.
 func TestWavesLandWithNothingButJobTokens(t *testing.T) {
 	t.Parallel()
 	n := newNight(t)
@@ -191,6 +199,7 @@ func TestWavesLandWithNothingButJobTokens(t *testing.T) {
 		t.Fatal(err)
 	}
 	token := n.runner.Take().Token
+	n.ticks = true
 	n.landfallAs(token, "wave", "tick")
 	n.dispatch("src/a/", "src/b/")
 	n.pass(token)

@@ -10,7 +10,10 @@ import (
 func waveRules(Options) []rule {
 	wakes := []forge.EventKind{forge.EventPush, forge.EventIssue, forge.EventComment, forge.EventPull, forge.EventStatus, forge.EventRun}
 	return []rule{{name: "waves", wakes: wakes, run: func(ctx context.Context, p *pass) error {
+		runs := &sharedRuns{Repo: p.Repo}
+		p.Repo = runs
 		outcome, err := p.waves.Pass(ctx, p.View, p.apply, p.events...)
+		runs.current = len(p.apply.Applied()) == 0
 		p.baselines, p.outcome.Warnings = outcome.Baselines, append(p.outcome.Warnings, outcome.Warnings...)
 		return err
 	}}}

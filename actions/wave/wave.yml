@@ -65,6 +65,9 @@ jobs:
           BASE: ${{ steps.claim.outputs.base }}
           TASK: ${{ steps.claim.outputs.task }}
         run: |
+          # What the base's proofs left behind must not be committed as the work.
+          git reset --quiet --hard
+          git clean --quiet --force -d
           # A conflict fails a run that only proves. Otherwise it is left to the worker.
           git merge --quiet --no-edit "origin/$BASE" || { git merge --abort; [ "$TASK" = build ]; }
 
@@ -122,9 +125,11 @@ jobs:
           notes: ${{ runner.temp }}/wave-notes.md
 
       # With no server, nothing hears the job's token until the next scheduled tick. Set the variable
-      # LANDFALL_TICK to true to move on at once.
+      # LANDFALL_TICK to true to move on at once. If this wave needs another run, Gitea cancels this one
+      # and its token as the tick ends.
       - name: Move on
         if: always() && vars.LANDFALL_TICK == 'true'
+        continue-on-error: true
         uses: acme/landfall/actions/wave@main
         with:
           command: tick

@@ -69,6 +69,16 @@ func (h *harbour) settled() {
 	}
 }
 
+// idles waits for a pass that keeps to the budget of a repository in which nothing happens.
+func (h *harbour) idles() {
+	h.t.Helper()
+	giteatest.Await(h.t, "a pass costs at most four requests", func() bool {
+		h.proxy.Take()
+		h.pass()
+		return len(h.proxy.Take()) <= 4
+	})
+}
+
 // ask gives a command and returns the bot's answer.
 func (h *harbour) ask(user string, issue int, command string) string {
 	h.t.Helper()

@@ -192,6 +192,8 @@ func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {
 	h.holds(h.ask(giteatest.Member, n, "/hold\n/done"), "since it is on hold")
 	h.holds(h.ask(giteatest.Member, n, "/hold cancel"), "which it refuses", "approvals")
 	h.holds(h.ask(giteatest.Reader, n, "/status"), "the base's protection")
+	h.ahead = time.Hour
+	h.idles()
 	h.API(giteatest.Maintainer, "POST", fmt.Sprintf("/pulls/%d/reviews", h.pullOf(n).Number), giteatest.JSON{"event": "APPROVED"}, nil)
 	h.pass()
 	if c := h.want(n, "landed"); c.Ext.Wave.Landing.Head != h.Head() {

@@ -11,7 +11,6 @@ import (
 	"landfall/cmd/internal/cli/clitest"
 	"landfall/internal/forge"
 	"landfall/internal/giteatest"
-	"landfall/internal/view"
 	"landfall/waves"
 )
 
@@ -117,11 +116,56 @@ func TestALostDispatchAnOutageAndSilenceAreToldApart(t *testing.T) {
 	h.holds(h.said(n), "no sign of life for 2h")
 }
 
+func TestARunThatComesAfterAClaimByHandNeitherWorksNorFailsTheAttempt(t *testing.T) {
+	t.Parallel()
+	h, runner := newYard(t, 1, "")
+	n := h.dispatched("src/a/")
+	for range 2 {
+		h.wave(giteatest.Member, "claim", n).Want(t, 0)
+	}
+	h.wave(giteatest.Maintainer, "claim", n).Want(t, 1, "claimed by member")
+	h.wave(giteatest.Reader, "finish", n).Want(t, 1, "needs write access")
+	h.idles() // which lets the second of the claim pass
+	job := h.take(runner, n, 1)
+	h.step(job, "claim").Want(t, 1, "claimed by member")
+	job.End("failure")
+	h.pass()
+	if c := h.want(n, "building"); len(c.Ext.Wave.Attempts) != 1 {
+		t.Errorf("the attempts are %+v", c.Ext.Wave.Attempts)
+	}
+}
+
+func TestAJobsTokenLandsAWaveWhosePullRequestAPersonOpened(t *testing.T) {
+	t.Parallel()
+	h, runner := newYard(t, 1, "  land: auto\n")
+	n := h.dispatched("src/a/")
+	job := h.take(runner, n, 1)
+	h.Commit("Meanwhile", "README.md", "changed")
+	h.Git("switch", "--quiet", "-c", "wave/1", "HEAD^")
+	h.Commit("Work", "src/a/a.txt", "work")
+	h.Push("master", "wave/1")
+	giteatest.Must(h.As(giteatest.Member).CreatePull(t.Context(), "wave/1", "master", "Work", ""))(t)
+	h.step(job, "finish").Want(t, 0)
+	h.step(job, "tick") // its last dispatch cancels this job, and its token
+	h.want(n, "review")
+
+	job = h.take(runner, n, 2)
+	h.Git("merge", "--quiet", "--no-edit", "master")
+	h.Push("wave/1")
+	h.step(job, "prove").Want(t, 0)
+	h.step(job, "tick").Want(t, 0)
+	if h.want(n, "landed"); h.Ref("refs/heads/master") != h.Head() {
+		t.Error("the base is not at the proved head")
+	}
+}
+
 func TestAnAttemptThatKeepsMovingLivesAndAPersonIsOnlyReminded(t *testing.T) {
 	t.Parallel()
 	h := newHarbour(t, unitProof+"waves: {idle_timeout: 1s, max_duration: 1h}\n")
 	agent, person := h.need("src/a/"), h.need("src/b/")
+	h.wave(giteatest.Member, "dispatch", agent).Want(t, 0)
 	h.wave(giteatest.Member, "claim", agent, "--agent", "laptop").Want(t, 0)
+	h.wave(giteatest.Member, "claim", agent, "--agent", "desk").Want(t, 1, "the agent `laptop`")
 	began := h.want(agent, "building").Ext.Wave.Attempts[0].Started
 	h.wave(giteatest.Member, "dispatch", person).Want(t, 0)
 	// at stops the bot's clock just after a sign of life, when the one before it has grown stale.
@@ -177,13 +221,13 @@ func TestARedBaseBlocksUntilItMovesAndACancelledRunKeepsItsLane(t *testing.T) {
 
 	h.ask(giteatest.Maintainer, n, "/cancel")
 	h.step(job, "heartbeat").Want(t, 1, "cancelled")
-	h.holds(h.ask(giteatest.Maintainer, next, "/dispatch"), "a free lane")
+	h.holds(h.ask(giteatest.Maintainer, next, "/dispatch"), "a free lane", "the cancelled run of #1")
 	job.End("failure")
 	h.pass()
 	h.take(runner, next, 1)
 }
 
-func TestTheQueueHeedsLabelsHoldsAndAfterAndIdlesOnOneRequest(t *testing.T) {
+func TestTheQueueHeedsLabelsHoldsAndAfterAndIdlesCheaply(t *testing.T) {
 	t.Parallel()
 	h := newHarbour(t, unitProof)
 	running, held, later, plain := h.need("src/a/"), h.need("src/a/"), h.need("src/b/", "### After\n#5"), h.need("src/")
@@ -206,13 +250,7 @@ func TestTheQueueHeedsLabelsHoldsAndAfterAndIdlesOnOneRequest(t *testing.T) {
 	h.wave(giteatest.Reader, "classify", 0, `.\src\a\new.go`, "--json").Want(t, 0, `"decision": "QUEUE-BEHIND"`)
 	h.wave(giteatest.Reader, "classify", 0, "../up").Want(t, 2, "leaves the repository")
 
-	engine := waves.New(waves.Options{})
-	giteatest.Await(t, "an idle pass costs one request", func() bool {
-		v := giteatest.Must(view.NewReader(giteatest.NewClient(h.proxy.URL, h.Server.Token(giteatest.Bot))).Open(t.Context(), h.Name))(t)
-		h.proxy.Take()
-		giteatest.Must(engine.Pass(t.Context(), v, giteatest.Applier()))(t)
-		return len(h.proxy.Take()) == 1
-	})
+	h.idles()
 
 	h.SetOpen(awaited, false)
 	h.ask(giteatest.Maintainer, plain, "/hold")

@@ -71,6 +71,8 @@ type memory struct {
 	// swept is the forge's time at the last pass, and refs what stood then.
 	swept time.Time
 	refs  map[string]string
+	// listed is what that pass had seen of the latest updates.
+	listed listing
 	// config sums up the settings that the waves were last looked at under.
 	config string
 	// issues holds those that waves depend on. Each sweep brings them up to date.
@@ -84,6 +86,8 @@ type memory struct {
 	due map[int]time.Time
 	// polled holds the waves that wait on what no sweep shows, such as a commit status.
 	polled map[int]bool
+	// behind holds, for a wave that waits for its turn to land, the one that is being proved.
+	behind map[int]int
 	// shown holds each wave's status as its issue has it.
 	shown map[int]string
 	// waits holds what each wave in review was last found waiting for.
@@ -106,7 +110,7 @@ func newMemory() *memory {
 	return &memory{
 		issues: map[int]forge.Issue{}, pulls: map[int]forge.Pull{}, tended: map[int]string{}, due: map[int]time.Time{}, polled: map[int]bool{},
 		shown: map[int]string{}, waits: map[int]string{}, settled: map[ending]bool{}, cursors: map[string]string{},
-		pushes: map[int][]string{}, closes: map[string][]int{},
+		pushes: map[int][]string{}, closes: map[string][]int{}, behind: map[int]int{},
 	}
 }
 

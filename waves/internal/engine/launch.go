@@ -50,7 +50,32 @@ func (s *session) launchWave(ctx context.Context, issue int) error {
 	if err != nil || !e.Sound() || e.Contract.Wave().Running() == nil {
 		return err
 	}
+	if a := e.Contract.Wave().Running(); a.Workflow != "" && s.postponed != nil {
+		// The dispatch cancels a run that is still on the branch, and with it its token, which may be this pass's.
+		if runs, _ := s.runsOn(ctx, issue, a.Workflow, a.Started); slices.ContainsFunc(runs, func(r forge.Run) bool { return r.Conclusion == "" }) {
+			s.postponed[issue] = a.Number
+			return nil
+		}
+	}
 	return s.launch(ctx, e)
+}
+
+// launchPostponed is the last thing that a session does, unless a wave then turns out to be blocked.
+func (s *session) launchPostponed(ctx context.Context) error {
+	postponed, head := s.postponed, s.ledger.Head()
+	s.postponed = nil
+	var failures []error
+	for issue, attempt := range postponed {
+		e, err := s.find(ctx, issue)
+		if err == nil && e.Sound() && e.Contract.Wave().LastNumber() == attempt {
+			err = s.launchWave(ctx, issue)
+		}
+		failures = append(failures, forge.Wrap(err, "wave %d", issue))
+	}
+	if s.ledger.Head() != head {
+		failures = append(failures, s.schedule(ctx), s.present(ctx, false))
+	}
+	return errors.Join(failures...)
 }
 
 // launch hands a recorded attempt to its worker. What cannot be mended by trying again blocks the wave.
@@ -60,6 +85,7 @@ func (s *session) launch(ctx context.Context, e store.Entry) error {
 	switch {
 	case a.Workflow != "":
 		err = s.dispatch(ctx, e)
+	case a.Agent != "":
 	case a.Route != "", plainLogin.MatchString(a.Person):
 		err = s.assign(ctx, e.Issue, a.Person)
 		if a.Route == "" { // whoever dispatched it has it, assigned or not

@@ -14,7 +14,7 @@ import (
 	"landfall/waves/internal/store"
 )
 
-// maxRounds bounds how often one pass goes round after moving a base itself.
+// maxRounds bounds how often one pass goes round after a landing.
 const maxRounds = 20
 
 // Outcome is what a pass has to tell beside its changes. It is valid beside an error.
@@ -65,7 +65,7 @@ func (s *session) pass(ctx context.Context, events []forge.Event) error {
 		failures = append(failures, s.work(ctx, todo))
 	}
 	if ready == nil { // or the next sweep would not show the label again
-		s.mem.swept, s.mem.refs = at, refs
+		s.mem.swept, s.mem.refs, s.mem.listed = at, refs, todo.listed
 	}
 	return errors.Join(append(failures, s.forget(ctx))...)
 }
@@ -73,6 +73,7 @@ func (s *session) pass(ctx context.Context, events []forge.Event) error {
 // work looks at waves, fills the lanes, and shows the result.
 func (s *session) work(ctx context.Context, todo agenda) error {
 	maps.Copy(todo.look, s.changed)
+	s.postponed = map[int]int{}
 	for issue := range todo.look {
 		s.mem.wake(issue, s.now()) // until it has been looked at
 	}
@@ -80,19 +81,25 @@ func (s *session) work(ctx context.Context, todo agenda) error {
 	for range maxRounds {
 		s.merged = false
 		failures = append(failures, s.round(ctx, todo))
-		if !s.merged {
+		live, err := s.live(ctx)
+		if failures, todo.look = append(failures, err), s.unsettled(live); len(todo.look) == 0 && !s.merged {
 			break
 		}
-		// Others may now be behind the base, or free to be brought up to date.
-		live, err := s.live(ctx)
-		failures, todo.look = append(failures, err), map[int]bool{}
-		for _, e := range live {
-			if e.Sound() && (e.Contract.Phase == contract.Review || e.Contract.Phase == contract.Blocked) {
-				todo.look[e.Issue] = true
-			}
+	}
+	return errors.Join(append(failures, s.drain(ctx, todo.polls), s.schedule(ctx), s.present(ctx, todo.wide), s.launchPostponed(ctx))...)
+}
+
+// unsettled returns the waves that a round has left behind a base that it moved, or free to be brought up to date.
+func (s *session) unsettled(live []store.Entry) map[int]bool {
+	look := map[int]bool{}
+	for _, e := range live {
+		ahead, waits := s.mem.behind[e.Issue]
+		if waits && !slices.ContainsFunc(live, func(other store.Entry) bool { return other.Issue == ahead && beingProved(other) }) ||
+			s.merged && e.Sound() && (e.Contract.Phase == contract.Review || e.Contract.Phase == contract.Blocked) {
+			look[e.Issue] = true
 		}
 	}
-	return errors.Join(append(failures, s.drain(ctx, todo.polls), s.schedule(ctx), s.present(ctx, todo.wide))...)
+	return look
 }
 
 func (s *session) round(ctx context.Context, todo agenda) error {
@@ -145,6 +152,7 @@ func (s *session) forget(ctx context.Context) error {
 	maps.DeleteFunc(s.mem.issues, func(issue int, _ forge.Issue) bool { return !needed[issue] })
 	maps.DeleteFunc(s.mem.pulls, func(_ int, p forge.Pull) bool { return !p.Open && p.Updated.Before(oldest) })
 	maps.DeleteFunc(s.mem.polled, func(issue int, _ bool) bool { return !needed[issue] })
+	maps.DeleteFunc(s.mem.behind, func(issue, _ int) bool { return !needed[issue] })
 	for _, texts := range []map[int]string{s.mem.tended, s.mem.shown, s.mem.waits} {
 		maps.DeleteFunc(texts, func(issue int, _ string) bool { return !needed[issue] })
 	}

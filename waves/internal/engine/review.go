@@ -10,9 +10,7 @@ import (
 
 	"landfall/internal/config"
 	"landfall/internal/forge"
-	"landfall/internal/gitremote"
 	"landfall/internal/markdown"
-	"landfall/internal/voice"
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/guard"
 	"landfall/waves/internal/store"
@@ -69,7 +67,7 @@ func (s *session) review(ctx context.Context, e store.Entry, pulls []forge.Pull,
 	case work.pull.Draft:
 		return s.wait(e, "#%d to be marked as ready", work.pull.Number)
 	}
-	s.mem.polled[e.Issue] = true
+	s.poll(c)
 	return s.autoLand(ctx, work)
 }
 
@@ -106,114 +104,4 @@ func (s *session) createPull(ctx context.Context, c *contract.Contract) (pull fo
 		s.mem.pulls[pull.Number] = pull
 	}
 	return pull, forge.Ignore(err, forge.ErrForbidden)
-}
-
-// autoLand merges a head that contains the base's tip and has passed every proof, or works towards one.
-func (s *session) autoLand(ctx context.Context, work candidate) (bool, error) {
-	c := work.Contract
-	current, err := s.history.Contains(ctx, work.head, s.baseHead(c))
-	if err != nil {
-		return false, err
-	}
-	if current && len(work.unproved) == 0 {
-		return s.merge(ctx, work)
-	}
-	if a := c.Wave().Running(); a != nil {
-		return s.wait(work.Entry, "attempt %d to run the proofs", a.Number)
-	}
-	if current {
-		return s.prove(ctx, work, "the proofs "+markdown.Codes(work.unproved)+" to pass on "+markdown.Code(forge.Short(work.head))+": run `landfall wave prove` there")
-	}
-	// Each landing puts the others behind again, so they are brought up to date one at a time.
-	live, err := s.live(ctx)
-	if err != nil {
-		return false, err
-	}
-	for _, other := range live {
-		if o := other.Contract; other.Sound() && o.Phase == contract.Review && o.Wave().Running() != nil && s.base(o) == s.base(c) {
-			return s.wait(work.Entry, "wave #%d, which is being proved to land first", other.Issue)
-		}
-	}
-	if work.pull.Number == 0 {
-		return s.prove(ctx, work, markdown.Code(s.base(c))+" to be merged into its branch")
-	}
-	moved, err := s.updatePull(ctx, work.pull, work.head)
-	switch {
-	case errors.Is(err, forge.ErrConflict):
-		return true, s.fail(ctx, work.Entry, word.Heard{}, "its branch conflicts with "+s.base(c)+": merge that into it")
-	case errors.Is(err, forge.ErrForbidden), err == nil && !moved:
-		return s.wait(work.Entry, "%s to be merged into its branch", markdown.Code(s.base(c)))
-	}
-	return moved, err
-}
-
-// updatePull merges the base into a pull request's branch, and reports whether that has left head.
-func (s *session) updatePull(ctx context.Context, pull forge.Pull, head string) (bool, error) {
-	err := s.do(ctx, "update pull request", voice.Subject(pull.Number), "it is behind "+pull.Base, func(ctx context.Context) error {
-		return s.v.Repo.UpdatePull(ctx, pull.Number)
-	})
-	if refreshErr := s.refresh(ctx); refreshErr != nil {
-		return false, refreshErr
-	}
-	if s.v.Refs.Branch(pull.Head) != head { // by this request, or by a racer's
-		return true, nil
-	}
-	return false, err
-}
-
-// prove starts a run that only merges the base and runs the proofs. With no workflow, the wave waits for otherwise.
-func (s *session) prove(ctx context.Context, work candidate, otherwise string) (bool, error) {
-	c, routes := work.Contract, s.settings().Routes
-	if last := c.Wave().Last(); last != nil {
-		if last.Task == contract.Prove && last.Outcome == contract.Succeeded && last.Head == work.head && last.BaseCommit == s.baseHead(c) {
-			return true, s.fail(ctx, work.Entry, word.Heard{}, "the run that was to merge the base and run the proofs did not")
-		}
-		route, _ := s.route(last.Route)
-		routes = append([]config.Route{route}, routes...)
-	}
-	i := slices.IndexFunc(routes, func(r config.Route) bool { return r.Workflow != "" })
-	if i < 0 {
-		return s.wait(work.Entry, "%s", otherwise)
-	}
-	attempt, err := s.newAttempt(ctx, c, contract.Prove, routes[i])
-	if err != nil {
-		return false, err
-	}
-	attempt.Head = work.head
-	err = s.move(ctx, work.Entry, "prove", forge.Short(work.head)+" must be proved before it lands", func(c *contract.Contract, _ books) error {
-		c.Wave().Attempts = append(c.Wave().Attempts, attempt)
-		return nil
-	})
-	if err != nil {
-		return false, err
-	}
-	return true, s.launchWave(ctx, work.Issue)
-}
-
-// merge lands a proved head: by its pull request, or else by a push, which protection binds as well.
-func (s *session) merge(ctx context.Context, work candidate) (bool, error) {
-	base, tip := s.base(work.Contract), s.baseHead(work.Contract)
-	if err := s.refresh(ctx); err != nil {
-		return false, err
-	}
-	if now, err := s.find(ctx, work.Issue); err != nil || !slices.Equal(now.Data, work.Data) || s.v.Refs.Branch(base) != tip {
-		return true, err
-	}
-	err := s.do(ctx, "merge", contract.Branch(work.Issue), "its scope and every proof pass on "+forge.Short(work.head), func(ctx context.Context) error {
-		if work.pull.Number > 0 {
-			return s.v.Repo.MergePull(ctx, work.pull.Number, work.head)
-		}
-		return s.v.Git.Push(ctx, gitremote.Update{Ref: "refs/heads/" + base, Old: tip, New: work.head}, nil)
-	})
-	for _, refusal := range []error{forge.ErrBlocked, forge.ErrForbidden, forge.ErrConflict, gitremote.ErrRefused, gitremote.ErrStale} {
-		if errors.Is(err, refusal) {
-			return s.wait(work.Entry, "the forge to allow its merge into %s, which it refuses: %s", markdown.Code(base), markdown.Code(err.Error()))
-		}
-	}
-	if err == nil {
-		err = s.refresh(ctx)
-	}
-	moved := s.v.Refs.Branch(base) != tip
-	s.merged = s.merged || moved
-	return moved, err
 }

@@ -46,6 +46,8 @@ type session struct {
 	followed map[string]string
 	// guarded holds the statuses that are known to stand.
 	guarded map[string]bool
+	// postponed, unless it is nil, gathers by wave the attempts that are to be dispatched last.
+	postponed map[int]int
 	// merged is set when the session has moved a base.
 	merged bool
 	// noPulls is set once the token was refused a pull request.

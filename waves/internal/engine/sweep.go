@@ -30,8 +30,10 @@ type agenda struct {
 	wide bool
 	// follow is set where convergence has just seen the watched branches.
 	follow bool
-	// polls is set where what no sweep shows is to be asked for.
+	// polls is set where the runs are to be asked for, which no sweep shows.
 	polls bool
+	// listed is what the sweep has read.
+	listed listing
 }
 
 // sweep finds what has happened since the last pass. Where nothing has, that costs one request.
@@ -40,10 +42,10 @@ func (s *session) sweep(ctx context.Context, events []forge.Event) (agenda, erro
 		return slices.ContainsFunc(events, func(e forge.Event) bool { return e.Kind == forge.EventTick || slices.Contains(kinds, e.Kind) })
 	}
 	todo := agenda{
-		look: map[int]bool{}, ready: map[int]bool{}, wide: true,
+		look: map[int]bool{}, ready: map[int]bool{}, wide: true, listed: listing{},
 		follow: woke(forge.EventPush), polls: woke(forge.EventRun, forge.EventStatus, forge.EventPull),
 	}
-	issues, err := s.news(ctx, events)
+	issues, err := s.news(ctx, events, todo.listed)
 	if err != nil {
 		return todo, err
 	}
@@ -59,7 +61,9 @@ func (s *session) sweep(ctx context.Context, events []forge.Event) (agenda, erro
 		delete(s.mem.shown, issue.Number)
 		switch {
 		case issue.IsPull:
-			pullsMoved = true
+			if pullsMoved = true; issue.Updated.Before(s.mem.pullsRead) && !s.mem.cold() { // it has shown late
+				s.mem.pullsRead = issue.Updated
+			}
 		case issue.Open && issue.HasLabel(contract.LabelReady):
 			todo.ready[issue.Number] = true
 		case isLive(live, issue.Number), issue.HasLabel(contract.Landed.Label()) && (!s.mem.cold() || issue.HasLabel(contract.LabelUnverified)):
@@ -84,42 +88,6 @@ func isLive(live []store.Entry, issue int) bool {
 	return found
 }
 
-// news lists the issues and pull requests that may have changed.
-func (s *session) news(ctx context.Context, events []forge.Event) (issues []forge.Issue, err error) {
-	if !s.mem.cold() {
-		// A write is stamped before it is committed, so the lists overlap by a second.
-		issues, err = s.v.Repo.UpdatedIssues(ctx, s.mem.swept.Add(-time.Second))
-	} else {
-		issues, err = s.coldNews(ctx)
-	}
-	for _, e := range events {
-		if err == nil && e.Kind == forge.EventIssue && !slices.ContainsFunc(issues, func(i forge.Issue) bool { return i.Number == e.Number }) {
-			var issue forge.Issue
-			if issue, err = s.v.Repo.Issue(ctx, e.Number); err == nil {
-				issues = append(issues, issue)
-			}
-			err = forge.Ignore(err, forge.ErrNotFound)
-		}
-	}
-	return issues, forge.Ignore(err, forge.ErrNotFound) // issues are switched off
-}
-
-func (s *session) coldNews(ctx context.Context) ([]forge.Issue, error) {
-	if s.ledger.Head() == "" {
-		// For a label that does not exist, Gitea would list every issue of a repository that has no use for waves.
-		labels, err := s.v.Repo.Labels(ctx)
-		if err != nil || !slices.ContainsFunc(labels, func(l forge.Label) bool { return l.Name == contract.LabelReady }) {
-			return nil, err
-		}
-	}
-	ready, err := s.v.Repo.Issues(ctx, forge.IssueQuery{OpenOnly: true, Label: contract.LabelReady})
-	if err != nil || s.ledger.Head() == "" {
-		return ready, err
-	}
-	landed, err := s.v.Repo.Issues(ctx, forge.IssueQuery{Label: contract.Landed.Label(), Since: s.v.Refs.At.Add(-lookBack)})
-	return append(ready, landed...), err
-}
-
 // movedBranches names the branches that an event names, or that differ from the last pass.
 func (s *session) movedBranches(events []forge.Event) []string {
 	var names []string
@@ -141,6 +109,9 @@ func (s *session) sweepOpen(ctx context.Context, live []store.Entry, events []fo
 	reconfigured := settings != s.mem.config
 	s.mem.config = settings
 	proved := slices.ContainsFunc(events, func(e forge.Event) bool { return strings.HasPrefix(e.Context, proof.ContextPrefix) })
+	checked := slices.ContainsFunc(events, func(e forge.Event) bool {
+		return e.Kind == forge.EventRun || e.Kind == forge.EventStatus || e.Kind == forge.EventPull
+	})
 	for issue, at := range s.mem.due {
 		if !at.After(s.now()) {
 			todo.look[issue] = true
@@ -150,12 +121,12 @@ func (s *session) sweepOpen(ctx context.Context, live []store.Entry, events []fo
 		if e.Fault != nil {
 			s.warn("%v", e.Fault)
 		}
-		look := reconfigured || s.mem.tended[e.Issue] != string(e.Data) || todo.polls && s.mem.polled[e.Issue]
+		look := reconfigured || s.mem.tended[e.Issue] != string(e.Data) || checked && s.mem.polled[e.Issue]
 		if c := e.Contract; e.Sound() && !look {
 			baseMoved := s.mem.refs["refs/heads/"+s.base(c)] != s.baseHead(c)
 			look = baseMoved && (c.Phase == contract.Review || c.Phase == contract.Blocked) || proved && c.Phase.HoldsLocks()
 			if a := c.Wave().Running(); !look && todo.polls && a != nil && a.Workflow != "" {
-				run, err := s.runOf(ctx, e.Issue, a, word.Run{})
+				run, err := s.runOf(ctx, e.Issue, a, nil)
 				if err != nil {
 					return err
 				}

@@ -18,6 +18,7 @@ const maxSteps = 12
 // tend moves one wave as far as the facts allow. arrived says that commits of its own may have landed.
 func (s *session) tend(ctx context.Context, issue int, arrived bool) error {
 	delete(s.mem.polled, issue)
+	delete(s.mem.behind, issue)
 	for range maxSteps {
 		e, err := s.find(ctx, issue)
 		switch {

@@ -33,24 +33,27 @@ func (s *session) runsOn(ctx context.Context, issue int, workflow string, since 
 	}), nil
 }
 
-// runOf is the run that claimed an attempt, else its newest, else the zero Run.
-func (s *session) runOf(ctx context.Context, issue int, a *contract.Attempt, claimant word.Run) (forge.Run, error) {
+// runOf is the run that claimed an attempt, else its newest, else the zero Run. claim may be nil.
+func (s *session) runOf(ctx context.Context, issue int, a *contract.Attempt, claim *word.Word) (forge.Run, error) {
 	if a.Workflow == "" {
 		return forge.Run{}, nil
 	}
 	runs, err := s.runsOn(ctx, issue, a.Workflow, a.Started)
-	runs = slices.DeleteFunc(runs, func(r forge.Run) bool { return r.Number <= a.AfterRun })
+	runs = slices.DeleteFunc(runs, func(r forge.Run) bool {
+		// A run that began after a claim by hand is refused, and its end says nothing of the attempt.
+		return r.Number <= a.AfterRun || claim != nil && claim.Run == word.Run{} && r.Started.After(claim.Comment.Created)
+	})
 	if len(runs) == 0 {
 		return forge.Run{}, err
 	}
-	return runs[max(0, slices.IndexFunc(runs, func(r forge.Run) bool { return r.Number == claimant.Number }))], nil
+	return runs[max(0, slices.IndexFunc(runs, func(r forge.Run) bool { return claim != nil && r.Number == claim.Run.Number }))], nil
 }
 
 // watch ends the running attempt if its worker, its run or the clock says so.
 func (s *session) watch(ctx context.Context, e store.Entry) (again bool, err error) {
 	a := e.Contract.Wave().Running()
 	// The runs are read first: a run's last words come before its end.
-	if _, err := s.runOf(ctx, e.Issue, a, word.Run{}); err != nil {
+	if _, err := s.runOf(ctx, e.Issue, a, nil); err != nil {
 		return false, err
 	}
 	heard, err := word.Listen(ctx, s.v, e.Issue, a.Number)
@@ -60,11 +63,11 @@ func (s *session) watch(ctx context.Context, e store.Entry) (again bool, err err
 	if heard.End != nil && (heard.End.Kind != word.FailedProof || !a.ByPerson()) {
 		return true, s.heed(ctx, e, heard)
 	}
-	began, claimant := a.Started, word.Run{}
+	began := a.Started
 	if heard.Claim != nil && a.Workflow != "" {
-		began, claimant = heard.Claim.Comment.Created, heard.Claim.Run
+		began = heard.Claim.Comment.Created
 	}
-	run, err := s.runOf(ctx, e.Issue, a, claimant)
+	run, err := s.runOf(ctx, e.Issue, a, heard.Claim)
 	if err != nil {
 		return false, err
 	}
@@ -170,7 +173,7 @@ func (s *session) drain(ctx context.Context, poll bool) error {
 	for _, d := range state.Draining {
 		ended := !s.now().Before(d.Until)
 		if !ended && poll {
-			run, err := s.runOf(ctx, d.Issue, &d.Attempt, word.Run{})
+			run, err := s.runOf(ctx, d.Issue, &d.Attempt, nil)
 			if err != nil {
 				return err
 			}

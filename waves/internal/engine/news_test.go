@@ -1,0 +1,32 @@
+package engine
+
+import (
+	"testing"
+	"time"
+
+	"landfall/internal/forge"
+)
+
+func TestALateUpdateIsNewsOnceAndABurstIsNotListedAgain(t *testing.T) {
+	t.Parallel()
+	swept := time.Unix(2e9, 0)
+	ago := func(seconds int) time.Time { return swept.Add(-time.Duration(seconds) * time.Second) }
+	old, last := forge.Issue{Number: 1, Updated: ago(30)}, forge.Issue{Number: 2, Updated: ago(1)}
+	l := listing{1: old, 2: last}
+	if !l.shows(old, swept) || l.shows(last, swept) || !l.since(swept).Equal(ago(120)) {
+		t.Errorf("since %v, it shows the old one (%t) and the last (%t)", l.since(swept), l.shows(old, swept), l.shows(last, swept))
+	}
+	for _, late := range []forge.Issue{{Number: 3, Updated: ago(60)}, {Number: 1, Updated: ago(20)}, {Number: 1, Updated: ago(30), Labels: []string{"wave/ready"}}} {
+		if l.shows(late, swept) {
+			t.Errorf("%+v is no news", late)
+		}
+	}
+	for _, burst := range []struct{ at, want time.Time }{{ago(10), ago(9)}, {swept, ago(1)}} {
+		for n := range 100 {
+			l[10+n] = forge.Issue{Updated: burst.at}
+		}
+		if got := l.since(swept); !got.Equal(burst.want) {
+			t.Errorf("after a burst at %v the listing begins at %v, want %v", burst.at, got, burst.want)
+		}
+	}
+}
