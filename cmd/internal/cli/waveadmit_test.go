@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,7 +126,12 @@ func TestTheGuardJudgesBranchesPullRequestsAndDirectPushes(t *testing.T) {
 	h.Git("switch", "--quiet", "master")
 	trespass := h.Commit("Not a wave's", "src/a/a.txt", "theirs")
 	inside := h.Commit("Part of it\n\nWave: 2", "src/b/b.txt", "more")
-	outside := h.Commit("More of #2", "README.md", "more")
+	readme := filepath.Join(h.Dir, "README.md") // Gitea leaves a change of type out of a commit's files
+	if err := errors.Join(os.Remove(readme), os.Symlink("src", readme)); err != nil {
+		t.Fatal(err)
+	}
+	h.Git("add", "README.md")
+	outside := h.Commit("More of #2", "src/b/b.txt", "yet more")
 	h.wave(giteatest.Reader, "check", 0, "origin/master..HEAD").Want(t, 1, "outside the scope: README.md")
 	h.wave(giteatest.Reader, "check", 0, "origin/master..HEAD^").Want(t, 0, "Within the scope of wave 2")
 	h.Push("master", "topic", "untitled", "wave/1")

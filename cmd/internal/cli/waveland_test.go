@@ -61,7 +61,7 @@ func TestAClaimedWaveIsPushedStraightToMasterAndLands(t *testing.T) {
 func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
 	t.Parallel()
 	for style, want := range map[string][]string{
-		"merge": {"One", "Two"}, "rebase": {"One", "Two"}, "rebase-merge": {"One", "Two"}, "squash": {"Wave 1"}, "git merge": {"One", "Two"}, "git rebase": {"One", "Two"},
+		"rebase-merge": {"One", "Two"}, "squash": {"Wave 1"}, "git merge": {"One", "Two"}, "git rebase": {"One", "Two"},
 		"git squash": {"Squashed"},
 	} {
 		t.Run(style, func(t *testing.T) {

@@ -37,7 +37,7 @@ func (s *session) guardLanded(ctx context.Context, c *contract.Contract, work hi
 		if commit.SHA == s.tip(c) && len(waves) > 0 {
 			err = s.guardMergedTip(ctx, work.Landed[:i+1], waves)
 		} else {
-			err = s.guardCommit(ctx, commit.SHA, waves)
+			err = s.guardCommit(ctx, commit, waves)
 		}
 		if err != nil {
 			return err
@@ -50,11 +50,11 @@ func (s *session) guardLanded(ctx context.Context, c *contract.Contract, work hi
 func (s *session) guardMergedTip(ctx context.Context, commits []forge.Commit, waves []*contract.Contract) error {
 	tip := commits[len(commits)-1].SHA
 	if len(commits) == 1 || len(commits[0].Parents) == 0 {
-		return s.guardCommit(ctx, tip, waves)
+		return s.guardCommit(ctx, commits[len(commits)-1], waves)
 	}
 	touched := map[string]bool{}
 	for _, commit := range commits {
-		paths, err := s.history.Paths(ctx, commit.SHA)
+		paths, err := s.history.Touched(ctx, commit)
 		if err != nil {
 			return err
 		}
@@ -70,11 +70,12 @@ func (s *session) guardMergedTip(ctx context.Context, commits []forge.Commit, wa
 	return s.setStatus(ctx, tip, guard.Judge(s.v.Config, changed, waves...).Status(s.room()), nil)
 }
 
-func (s *session) guardCommit(ctx context.Context, sha string, waves []*contract.Contract) error {
+func (s *session) guardCommit(ctx context.Context, commit forge.Commit, waves []*contract.Contract) error {
+	sha := commit.SHA
 	if len(waves) == 0 || s.guarded[sha] {
 		return nil
 	}
-	paths, err := s.history.Paths(ctx, sha)
+	paths, err := s.history.Touched(ctx, commit)
 	if err == nil {
 		err = s.setStatus(ctx, sha, guard.Judge(s.v.Config, paths, waves...).Status(s.room()), nil)
 	}
@@ -102,7 +103,7 @@ func (s *session) guardCancelled(ctx context.Context, arrivals []arrival) error 
 				return c.Phase != contract.Cancelled || slices.Contains(starts(c), commit.SHA)
 			})
 			if err == nil {
-				err = s.guardCommit(ctx, commit.SHA, waves[:min(1, len(waves))])
+				err = s.guardCommit(ctx, commit, waves[:min(1, len(waves))])
 			}
 			if err != nil {
 				return err

@@ -19,15 +19,16 @@ type Forge interface {
 // History remembers what it has read, which is named by commit ids and so never changes.
 // It is not safe for concurrent use.
 type History struct {
-	forge  Forge
-	parser *references.Parser
-	ranges map[[2]string][]forge.Commit
-	diffs  map[[2]string][]string
+	forge   Forge
+	parser  *references.Parser
+	ranges  map[[2]string][]forge.Commit
+	diffs   map[[2]string][]string
+	folders map[string][]forge.TreeEntry
 }
 
 // New makes no request.
 func New(f Forge, parser *references.Parser) *History {
-	return &History{forge: f, parser: parser, ranges: map[[2]string][]forge.Commit{}, diffs: map[[2]string][]string{}}
+	return &History{forge: f, parser: parser, ranges: map[[2]string][]forge.Commit{}, diffs: map[[2]string][]string{}, folders: map[string][]forge.TreeEntry{}}
 }
 
 // Range lists the commits that head reaches and not does not, parents first. With either unknown
@@ -66,6 +67,28 @@ func (h *History) Paths(ctx context.Context, sha string) ([]string, error) {
 	return diff.Paths, err
 }
 
+// Touched is Paths from the trees. It costs more requests, and also finds a file that became a link
+// or a submodule, which Gitea leaves out of a commit's files.
+func (h *History) Touched(ctx context.Context, c forge.Commit) ([]string, error) {
+	parent := ""
+	if len(c.Parents) > 0 {
+		parent = c.Parents[0]
+	}
+	return forge.ChangedPaths(ctx, h, parent, c.SHA)
+}
+
+// Tree remembers single folders, which one commit shares with the next.
+func (h *History) Tree(ctx context.Context, sha string, deep bool) ([]forge.TreeEntry, error) {
+	if entries, known := h.folders[sha]; known && !deep {
+		return entries, nil
+	}
+	entries, err := h.forge.Tree(ctx, sha, deep)
+	if err == nil && !deep {
+		h.folders[sha] = entries
+	}
+	return entries, err
+}
+
 // Changed lists the paths that head changes since it parted from base, as a pull request shows them.
 func (h *History) Changed(ctx context.Context, head, base string) ([]string, error) {
 	key := [2]string{head, base}
@@ -80,7 +103,7 @@ func (h *History) Changed(ctx context.Context, head, base string) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	paths, err := forge.ChangedPaths(ctx, h.forge, fork, head)
+	paths, err := forge.ChangedPaths(ctx, h, fork, head)
 	if err == nil {
 		h.diffs[key] = paths
 	}

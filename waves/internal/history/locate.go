@@ -77,7 +77,7 @@ func (h *History) brought(ctx context.Context, q Query, ahead []forge.Commit, ar
 	if theirs, err := h.Paths(ctx, last.SHA); err != nil || !slices.Equal(ours, theirs) {
 		return false, err
 	}
-	differing, err := forge.ChangedPaths(ctx, h.forge, q.Tip, last.SHA)
+	differing, err := forge.ChangedPaths(ctx, h, q.Tip, last.SHA)
 	return err == nil && !slices.ContainsFunc(differing, func(path string) bool {
 		_, found := slices.BinarySearch(ours, path)
 		return found
