@@ -140,7 +140,7 @@ func (w *world) settle() {
 			fewest, since = len(differences), time.Now()
 		}
 		if len(differences) > 0 && time.Since(since) > time.Minute && told.Before(since) {
-			w.t.Logf("%s still waits for: %s", w.Name, differences[0])
+			w.t.Logf("%s still waits for:\n%s", w.Name, strings.Join(differences, "\n"))
 			told = time.Now()
 		}
 		if len(differences) > 0 && time.Since(since) > patience {
