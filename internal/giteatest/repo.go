@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -22,9 +21,7 @@ type Repo struct {
 }
 
 // NewRepo makes an empty repository. Options, such as "name" or "private", go to Gitea's API.
-//
-// Unless the server is Stock, the update hook is removed. It only guards refs/pull, and each push
-// would start the Gitea binary once more for it.
+// Unless the server is Stock, its hooks are lightened.
 func (s *Server) NewRepo(t T, options ...JSON) *Repo {
 	t.Helper()
 	settings := JSON{"name": fmt.Sprint("app-", s.serial.Add(1)), "object_format_name": "sha1"}
@@ -39,7 +36,7 @@ func (s *Server) NewRepo(t T, options ...JSON) *Repo {
 	r.API(Maintainer, http.MethodPut, "/collaborators/"+Bot, JSON{"permission": "write"}, nil)
 	r.API(Maintainer, http.MethodPut, "/collaborators/"+Reader, JSON{"permission": "read"}, nil)
 	if !s.Stock {
-		_ = os.Remove(filepath.Join(s.dir, "data", "gitea-repositories", r.Name.Key()+".git", "hooks", "update"))
+		lightenHooks(t, filepath.Join(s.dir, "data", "gitea-repositories", r.Name.Key()+".git", "hooks"))
 	}
 	r.Git("remote", "add", "origin", r.RemoteURL(Maintainer))
 	return r

@@ -47,7 +47,7 @@ func (s *server) start() {
 	log := giteatest.Must(os.OpenFile(s.log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600))(s.t)
 	defer func() { _ = log.Close() }()
 	s.process = exec.CommandContext(s.t.Context(), giteatest.Binary(s.t, "landfall"),
-		"serve", "--listen", s.listen, "--admin-listen", "off", "--catch-up", "3s", "--repo", giteatest.Org+"/*")
+		"serve", "--listen", s.listen, "--admin-listen", "off", "--catch-up", "5s", "--repo", giteatest.Org+"/*")
 	s.process.Env, s.process.Stderr = s.env, log
 	program.EndWithParent(s.process)
 	if err := s.process.Start(); err != nil {

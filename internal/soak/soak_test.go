@@ -147,7 +147,7 @@ func (w *world) settle() {
 			w.t.Errorf("%s differs from the model:\n%s", w.Name, strings.Join(differences, "\n"))
 			break
 		}
-		time.Sleep(2 * time.Second) // with three agreements, more than a catch-up period
+		time.Sleep(3 * time.Second) // with three agreements, more than a catch-up period
 	}
 	states := w.checkLocks()
 	w.t.Logf("%s: %d issues, %d commands, %d waves, %d tags, %d states of the ledger", w.Name, len(w.bugs), len(w.commands), len(w.waves), len(w.releases), states)

@@ -1,0 +1,33 @@
+package giteatest
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// postReceive calls Gitea's own hook only for a push that moves a branch or a tag, as it acts on no other.
+const postReceive = `#!/bin/sh
+updates=$(cat)
+case $updates in
+*" refs/heads/"* | *" refs/tags/"*) printf '%s\n' "$updates" | "${0%/*}/post-receive.d/gitea" ;;
+esac
+`
+
+// preReceive is Gitea's own, which decides who may push what, without the script that looks for others.
+const preReceive = `#!/bin/sh
+exec "${0%/*}/pre-receive.d/gitea"
+`
+
+// lightenHooks spares a repository the starts of the Gitea binary that change nothing, since they are
+// most of what a push costs. The update hook only guards refs/pull.
+func lightenHooks(t T, dir string) {
+	t.Helper()
+	if err := errors.Join(
+		os.Remove(filepath.Join(dir, "update")),
+		os.WriteFile(filepath.Join(dir, "pre-receive"), []byte(preReceive), 0o700),
+		os.WriteFile(filepath.Join(dir, "post-receive"), []byte(postReceive), 0o700),
+	); err != nil {
+		t.Fatalf("%v", err)
+	}
+}
