@@ -32,7 +32,7 @@ func (d decision) comment(on landing, touches []touch) string {
 	case closeIssue:
 		kind, text = markClosed, "Closed by "+landed+".\n\n"+listed+"\n\nIf it is not fixed, reopen it: this commit will not close it again."
 	case carry:
-		kind, text = markCarried, "Still closed: its earlier fix was reverted, and "+landed+" fixes it anew.\n\n"+listed
+		kind, text = markCarried, "Still closed: what closed it does not stand, but "+landed+" fixes it.\n\n"+listed
 	case reopenByKeyword:
 		kind, text = markReopened, "Reopened by "+landed+".\n\n"+listed
 	case reopenByRevert:

@@ -25,7 +25,7 @@ type action int
 const (
 	leave action = iota
 	mention
-	// carry says that a new fix stands in for a reverted one, so that its own revert can reopen the issue.
+	// carry says that a new fix is all that keeps the issue closed, so that its revert can reopen it.
 	carry
 	closeIssue
 	reopenByKeyword
@@ -128,21 +128,22 @@ func decideClosed(on landing, touches []touch, h *history) decision {
 	if len(h.closings) > 0 {
 		last = h.closings[len(h.closings)-1]
 	}
-	undoes := func(revert touch) bool {
-		return slices.ContainsFunc(revert.undoes, func(fix commit) bool { return h.closedBy(last, fix) && !h.done(markUndone, fix) })
-	}
+	closed := func(fix touch) bool { return fix.verb == fixes && h.closedBy(last, fix.commit) }
 	if standing := slices.DeleteFunc(n.fixes, func(fix touch) bool { return h.overruled(fix.commit) }); len(standing) > 0 {
-		if on.rules.ReopenOnRevert && slices.ContainsFunc(n.reverts, undoes) && !slices.ContainsFunc(standing, func(fix touch) bool { return h.closedBy(last, fix.commit) }) {
+		others := slices.DeleteFunc(slices.Clone(touches), func(t touch) bool {
+			return slices.ContainsFunc(standing, func(fix touch) bool { return fix.sha == t.sha })
+		})
+		if on.rules.ReopenOnRevert && !slices.ContainsFunc(standing, closed) && decideClosed(on, others, h).action != leave {
 			return decision{action: carry, causes: standing, skip: already.skip}
 		}
 		return already
 	}
-	if t := n.reopen; t != nil && !h.done(markReopened, t.commit) &&
-		(!h.seenBefore(t.commit, last.position) || slices.ContainsFunc(touches, func(fix touch) bool { return fix.verb == fixes && h.closedBy(last, fix.commit) })) {
+	if t := n.reopen; t != nil && !h.done(markReopened, t.commit) && (!h.seenBefore(t.commit, last.position) || slices.ContainsFunc(touches, closed)) {
 		return decision{action: reopenByKeyword, causes: []touch{*t}}
 	}
 	for _, t := range n.reverts {
-		undoesClose := undoes(t) || last.native.sha == t.sha
+		undoesClose := last.native.sha == t.sha ||
+			slices.ContainsFunc(t.undoes, func(fix commit) bool { return h.closedBy(last, fix) && !h.done(markUndone, fix) })
 		// A fix that lands together with its revert never counts, whatever the config says of later reverts.
 		together := slices.ContainsFunc(touches, func(fix touch) bool { return slices.ContainsFunc(t.undoes, fix.is) })
 		if undoesClose && (on.rules.ReopenOnRevert || together && on.rules.UndoWrongCloses) && !h.done(markRestored, t.commit) {

@@ -16,7 +16,7 @@ const (
 	markClosed     = "closed"     // the commit closes the issue
 	markReopened   = "reopened"   // its keyword reopens it, which is a person's decision
 	markRestored   = "restored"   // the bot reopens it because of the commit: a revert, or a wrong close
-	markCarried    = "carried"    // the commit keeps the issue closed, in place of a fix that was reverted
+	markCarried    = "carried"    // the commit keeps the issue closed, in place of a reverted fix or a wrong close
 	markUndone     = "undone"     // the commit is a fix that was reverted
 	markReferenced = "referenced" // the commit is accounted for
 	markThrough    = "through"    // so is every one before it in its range, of which there were too many to mark
