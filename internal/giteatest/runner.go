@@ -76,6 +76,14 @@ func (j *Job) End(result string) {
 	j.runner.call("UpdateTask", JSON{"state": JSON{"id": j.id, "result": "RESULT_" + strings.ToUpper(result), "stoppedAt": time.Now().UTC()}}, &struct{}{})
 }
 
+// Cancelled asks whether Gitea has cancelled the job, as a runner does every second.
+func (j *Job) Cancelled() bool {
+	j.runner.repo.t.Helper()
+	var reply struct{ State struct{ Result string } }
+	j.runner.call("UpdateTask", JSON{"state": JSON{"id": j.id}}, &reply)
+	return reply.State.Result == "RESULT_CANCELLED"
+}
+
 // call speaks the runner protocol in its JSON form.
 func (r *Runner) call(method string, in JSON, out any) {
 	t := r.repo.t

@@ -95,6 +95,7 @@ func (w *world) checkLocks() int {
 	type contract struct {
 		Phase      string
 		Identities struct{ Scope []string }
+		Ext        struct{ Wave struct{ Spent int } }
 	}
 	contracts := map[string]contract{}
 	for _, state := range states {
@@ -106,7 +107,9 @@ func (w *world) checkLocks() int {
 				if err := json.Unmarshal([]byte(w.Git("cat-file", "blob", blob)), &c); err != nil || len(c.Identities.Scope) != 1 {
 					w.t.Fatalf("the ledger at %s has the contract %+v: %v", state, c, err)
 				}
-				contracts[blob] = c
+				if contracts[blob] = c; c.Ext.Wave.Spent > 0 {
+					w.t.Errorf("the ledger at %s has spent an attempt, though no worker fails: %s", state, w.Git("log", "-1", "--format=%B", state))
+				}
 			}
 			if c.Phase == "building" {
 				building++

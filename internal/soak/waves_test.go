@@ -19,7 +19,7 @@ func areas() []string { return []string{"api/", "api/v1/", "api/v2/", "cli/", "d
 type wave struct {
 	number int
 	area   string
-	// claims counts the runs that were allowed to work on it.
+	// claims counts the runs that were allowed to work on it, less those that Gitea then cancelled.
 	claims int
 	// job is the run that holds it now, if one does.
 	job *giteatest.Job
@@ -45,6 +45,7 @@ func (w *world) work() {
 			job.End("failure")
 			continue
 		}
+		w.dropCancelled(wv)
 		wv.job, wv.claims = job, wv.claims+1
 	}
 	if busy := slices.DeleteFunc(slices.Clone(w.waves), func(wv *wave) bool { return wv.job == nil }); len(busy) > 0 {
@@ -54,6 +55,9 @@ func (w *world) work() {
 
 // finish pushes straight to master, or else to the wave's branch for the bot to merge.
 func (w *world) finish(wv *wave) {
+	if w.dropCancelled(wv) {
+		return
+	}
 	file, branch := fmt.Sprint(wv.area, "wave-", wv.number), fmt.Sprint("wave/", wv.number)
 	if w.dice.below(2) == 0 {
 		w.Git("checkout", "--quiet", "master")
@@ -63,13 +67,27 @@ func (w *world) finish(wv *wave) {
 		w.Git("fetch", "--quiet", "origin", branch)
 		w.Git("checkout", "--quiet", "-B", branch, "FETCH_HEAD")
 		w.Commit("Improve it", file, "done")
-		w.Push()
+		w.push(branch)
 		if out, finished := w.worker(wv.job, "finish"); !finished {
+			if w.dropCancelled(wv) {
+				return
+			}
 			w.t.Errorf("wave %d could not finish: %s", wv.number, out)
 		}
 	}
 	wv.job.End("success")
 	wv.job = nil
+}
+
+// dropCancelled stops a wave's run if Gitea has cancelled it, as it does one that begins just as the bot
+// sends a dispatch again. The ledger must then show no attempt spent.
+func (w *world) dropCancelled(wv *wave) bool {
+	if wv.job == nil || !wv.job.Cancelled() {
+		return false
+	}
+	w.t.Logf("%s: run %s of wave #%d was cancelled", w.Name, wv.job.RunNumber, wv.number)
+	wv.job, wv.claims = nil, wv.claims-1
+	return true
 }
 
 func (w *world) worker(job *giteatest.Job, command string) (string, bool) {

@@ -116,6 +116,32 @@ func TestALostDispatchAnOutageAndSilenceAreToldApart(t *testing.T) {
 	h.holds(h.said(n), "no sign of life for 2h")
 }
 
+func TestARunThatTheBotsOwnResendCancelsSpendsNoAttempt(t *testing.T) {
+	t.Parallel()
+	h, runner := newYard(t, 1, "  attempts: 1\n")
+	n := h.dispatched("src/a/")
+	var first *giteatest.Job
+	h.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
+		if strings.HasSuffix(r.URL.Path, "/dispatches") && first == nil {
+			first = h.take(runner, n, 1)
+			h.step(first, "claim").Want(t, 0)
+		}
+		return giteatest.Pass
+	})
+	h.ahead = 3 * time.Minute
+	h.pass()
+	h.proxy.SetFaults(nil)
+	if first == nil || !first.Cancelled() {
+		t.Fatal("no second dispatch cancelled the first run")
+	}
+	h.pass()
+	second := h.take(runner, n, 2)
+	h.step(second, "claim").Want(t, 0)
+	if c := h.want(n, "building"); c.Ext.Wave.Spent != 0 || runner.Take() != nil || second.Cancelled() {
+		t.Errorf("the attempt was spent or doubled: %+v", c.Ext.Wave)
+	}
+}
+
 func TestARunThatComesAfterAClaimByHandNeitherWorksNorFailsTheAttempt(t *testing.T) {
 	t.Parallel()
 	h, runner := newYard(t, 1, "")

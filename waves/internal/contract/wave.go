@@ -81,7 +81,7 @@ const (
 	NoCapacity Outcome = "capacity"
 	// RedBaseline means that the proofs failed before any work began.
 	RedBaseline Outcome = "baseline"
-	// Stopped means that the wave moved on: it landed, or was cancelled, retried or refused.
+	// Stopped means that the wave moved on: it landed, or was cancelled, retried, refused or started over.
 	Stopped Outcome = "stopped"
 )
 

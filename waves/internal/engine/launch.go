@@ -45,6 +45,18 @@ func (s *session) resend(ctx context.Context, e store.Entry) error {
 	return s.launchWave(ctx, e.Issue)
 }
 
+// startOver replaces an attempt whose run began just as it was sent again, and was cancelled by that.
+// The fault is the bot's, so no attempt is spent.
+func (s *session) startOver(ctx context.Context, e store.Entry, run forge.Run) error {
+	reason := fmt.Sprintf("run %d began just as it was dispatched again, which cancelled it", run.Number)
+	return s.move(ctx, e, "start over", reason, func(c *contract.Contract, _ books) error {
+		if s.stop(c, reason); c.Phase == contract.Building {
+			c.Enter(contract.Queued, s.now(), fmt.Sprint("attempt:", c.Wave().LastNumber()), reason)
+		}
+		return nil
+	})
+}
+
 func (s *session) launchWave(ctx context.Context, issue int) error {
 	e, err := s.find(ctx, issue)
 	if err != nil || !e.Sound() || e.Contract.Wave().Running() == nil {

@@ -74,6 +74,8 @@ func (s *session) watch(ctx context.Context, e store.Entry) (again bool, err err
 	switch {
 	case run.Conclusion == forge.RunFailed:
 		return true, s.fail(ctx, e, heard, fmt.Sprintf("run %d failed", run.Number))
+	case run.Conclusion == forge.RunCancelled && heard.Claim != nil && a.Sent > 1 && run.Updated.Before(a.Resend):
+		return true, s.startOver(ctx, e, run)
 	case run.Conclusion == forge.RunCancelled && heard.Claim != nil:
 		return true, s.fail(ctx, e, heard, fmt.Sprintf("run %d was cancelled", run.Number))
 	case run.Conclusion == forge.RunSucceeded || run.Conclusion == forge.RunSkipped:
