@@ -2,7 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,6 +40,22 @@ func TestVersionAndCompletions(t *testing.T) {
 		app := &cli.App{Stdout: &out, Stderr: &out, Getenv: func(string) string { return "" }}
 		if code := app.Run(t.Context(), root(app), strings.Fields(line)); code != 0 || !strings.Contains(out.String(), want) {
 			t.Errorf("%s: exit %d: %.200s", line, code, &out)
+		}
+	}
+}
+
+// Every command pays for every package's start, and `tag latest` has 20 ms to spare in all.
+func TestNoPackageAllocatesAMegabyteAtStart(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^$")
+	cmd.Env = append(os.Environ(), "GODEBUG=inittrace=1")
+	trace, err := cmd.CombinedOutput()
+	starts := regexp.MustCompile(`(?m)^init (landfall/\S+) .* (\d+) bytes`).FindAllStringSubmatch(string(trace), -1)
+	if err != nil || len(starts) == 0 {
+		t.Fatalf("%v: %s", err, trace)
+	}
+	for _, start := range starts {
+		if bytes, _ := strconv.Atoi(start[2]); bytes > 1e6 {
+			t.Errorf("%s allocates %d bytes: look for a regular expression with a counted repeat", start[1], bytes)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func BenchmarkTagLatest(b *testing.B) {
 			c.Git("pack-refs", "--all")
 		}
 		b.Run(refs, func(b *testing.B) {
-			ms := medianRuns(b, c.Dir, 21, []string{giteatest.Binary(b, "landfall"), "tag", "latest"}, []string{"git", "tag", "--sort=-v:refname"})
+			ms := medianRuns(b, c.Dir, 101, []string{giteatest.Binary(b, "landfall"), "tag", "latest"}, []string{"git", "tag", "--sort=-v:refname"})
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(ms[0], "landfall-ms")
 			b.ReportMetric(ms[1], "git-ms")

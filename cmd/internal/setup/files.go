@@ -56,7 +56,7 @@ type Workflow struct {
 }
 
 var (
-	runnerLabel = regexp.MustCompile(`^[\pL\pN][\pL\pN ._:/+@-]{0,99}$`)
+	runnerLabel = regexp.MustCompile(`^[\pL\pN][\pL\pN ._:/+@-]*$`)
 	plainLabel  = regexp.MustCompile(`^[A-Za-z][\w.]*-[\w.-]+$`)
 	actionRef   = regexp.MustCompile(`^((?:https?://[\w.:-]+/)?[\w.~-]+(?:/[\w.~-]+)+?)(?:/actions/converge)?/?@([\w./+-]+)$`)
 )
@@ -66,7 +66,7 @@ func (w Workflow) Render(kind forge.Kind) (string, error) {
 	var labels []string
 	for label := range strings.SplitSeq(w.RunsOn, ",") {
 		switch label = strings.TrimSpace(label); {
-		case !runnerLabel.MatchString(label):
+		case len(label) > 255, !runnerLabel.MatchString(label):
 			return "", fmt.Errorf("--runs-on %.80q is not a runner's label: write it as ubuntu-latest, or several as self-hosted,linux", w.RunsOn)
 		case !plainLabel.MatchString(label): // YAML might read it as a number, a date or "no"
 			label = strconv.Quote(label)
