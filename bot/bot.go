@@ -89,7 +89,7 @@ func (b *Bot) Handle(ctx context.Context, repo forge.RepoName, events ...forge.E
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
-	v, err := b.reader.Open(ctx, repo)
+	v, err := b.reader.OpenWhile(ctx, repo, func(v *view.View) { readPushed(ctx, v, events) })
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/forge"
 	"landfall/internal/markdown"
+	"landfall/internal/view"
 	"landfall/internal/voice"
 )
 
@@ -20,6 +21,17 @@ func convergeRules() []rule {
 	c := &converger{heads: map[string]string{}}
 	// Gitea delivers the close of an issue before the push that caused it, and only the push says where it began.
 	return []rule{{name: "converge", wakes: []forge.EventKind{forge.EventPush}, inputs: c.inputs, run: c.run}}
+}
+
+// readPushed reads a push that begins at the default branch's cursor. Doing so beside the read of the
+// config shortens the way to its closed issue.
+func readPushed(ctx context.Context, v *view.View, events []forge.Event) {
+	cursor := v.Refs.Targets[convergence.CursorRef(v.Refs.Default)]
+	if cursor != "" && slices.ContainsFunc(events, func(e forge.Event) bool {
+		return e.Kind == forge.EventPush && e.Ref == v.Refs.Default && e.Before == cursor
+	}) {
+		v.ReadAhead(ctx, cursor, v.Head())
+	}
 }
 
 func (c *converger) inputs(p *pass) string {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"landfall/internal/forge"
@@ -16,14 +17,42 @@ const (
 	queueLooks = 8
 )
 
-// history reads an issue's timeline, and whatever else it takes to judge these touches.
-func (r *run) history(ctx context.Context, on landing, issue forge.Issue, touches []touch) (*history, error) {
+// read reads an issue and then its timeline, which a pull request goes without. For a fix it asks for
+// both at once, to close it sooner; a timeline that may then be the older of the two is read again.
+func (r *run) read(ctx context.Context, number int, touches []touch) (forge.Issue, []forge.TimelineEvent, error) {
+	var early sync.WaitGroup
+	defer early.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var timeline []forge.TimelineEvent
+	var timelineErr error
+	atOnce := anyDoes(touches, fixes)
+	if atOnce {
+		early.Go(func() { timeline, timelineErr = r.view.Repo.Timeline(ctx, number) })
+	}
+	issue, err := r.view.Repo.Issue(ctx, number)
+	if err != nil || issue.IsPull {
+		return issue, nil, err
+	}
+	if early.Wait(); !atOnce || timelineErr == nil && endsOpen(timeline) != issue.Open {
+		timeline, timelineErr = r.view.Repo.Timeline(ctx, number)
+	}
+	return issue, timeline, timelineErr
+}
+
+func endsOpen(timeline []forge.TimelineEvent) bool {
+	for _, e := range slices.Backward(timeline) {
+		if e.Kind == forge.Closed || e.Kind == forge.Reopened {
+			return e.Kind == forge.Reopened
+		}
+	}
+	return true
+}
+
+// history adds to a timeline whatever else it takes to judge these touches.
+func (r *run) history(ctx context.Context, on landing, issue forge.Issue, timeline []forge.TimelineEvent, touches []touch) (*history, error) {
 	loomed := false
 	for looks := 1; ; looks++ {
-		timeline, err := r.view.Repo.Timeline(ctx, issue.Number)
-		if err != nil {
-			return nil, err
-		}
 		h, err := readHistory(ctx, r.view.Voice, issue, timeline)
 		if err != nil {
 			return nil, err
@@ -41,6 +70,9 @@ func (r *run) history(ctx context.Context, on landing, issue forge.Issue, touche
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-time.After(queuePause):
+		}
+		if timeline, err = r.view.Repo.Timeline(ctx, issue.Number); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -62,9 +94,8 @@ func wrongCloseLooms(on landing, touches []touch, h *history) bool {
 // addEvidence finds the twins of sighted commits, and the pushes behind closes that nothing explains.
 // Only an issue that was reopened, or that may have to be, needs these requests.
 func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []touch) error {
-	has := func(v verb) bool { return slices.ContainsFunc(touches, func(t touch) bool { return t.verb == v }) }
-	disputed := has(fixes) && slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 })
-	doubted := !h.open && (has(reverts) || has(denies) || has(reopens))
+	disputed := anyDoes(touches, fixes) && slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 })
+	doubted := !h.open && anyDoes(touches, reverts, denies, reopens)
 	if !disputed && !doubted {
 		return nil
 	}

@@ -129,7 +129,7 @@ func (r *run) settleIssue(ctx context.Context, on landing, t *task) error {
 }
 
 func (r *run) decideAndApply(ctx context.Context, on landing, t *task) error {
-	issue, err := r.view.Repo.Issue(ctx, t.issue)
+	issue, timeline, err := r.read(ctx, t.issue, t.touches)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (r *run) decideAndApply(ctx context.Context, on landing, t *task) error {
 		t.decision = decision{skip: "it is a pull request"}
 		return nil
 	}
-	h, err := r.history(ctx, on, issue, t.touches)
+	h, err := r.history(ctx, on, issue, timeline, t.touches)
 	if err != nil {
 		return err
 	}

@@ -163,10 +163,7 @@ func (r *run) beyond(ctx context.Context, bases []string, end string) ([]forge.C
 }
 
 func (r *run) between(ctx context.Context, from, to string) ([]forge.Commit, error) {
-	if from == to {
-		return nil, nil
-	}
-	return r.view.Repo.Commits(ctx, forge.CommitQuery{Head: to, Not: from, Progress: func(read, total int) { r.opts.Progress("commits", read, total) }})
+	return r.view.Between(ctx, from, to, func(read, total int) { r.opts.Progress("commits", read, total) })
 }
 
 func (r *run) reaches(ctx context.Context, head, commit string) (bool, error) {

@@ -56,6 +56,10 @@ type touch struct {
 	undoes []commit
 }
 
+func anyDoes(touches []touch, verbs ...verb) bool {
+	return slices.ContainsFunc(touches, func(t touch) bool { return slices.Contains(verbs, t.verb) })
+}
+
 // commits reads the commits outside a range that a run needs, each once. It is safe for concurrent use.
 type commits struct {
 	code   forge.Code

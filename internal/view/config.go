@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"landfall/internal/config"
 	"landfall/internal/forge"
@@ -19,31 +18,28 @@ type configAt struct {
 	absent bool
 }
 
-// readConfig is told whether the file was absent the last time. Then every name is likely to be asked
-// for, and asking at once shortens the way from a push to its closed issue.
-func readConfig(ctx context.Context, code forge.Code, head string, wasAbsent bool) (configAt, error) {
-	cfg, found, err := parseAt(ctx, code, head, wasAbsent)
+// readConfig is told whether the file was absent the last time. Then it most likely still is, which
+// one listing shows sooner than asking for each name.
+func readConfig(ctx context.Context, repo forge.Repo, head string, wasAbsent bool) (configAt, error) {
+	if wasAbsent {
+		root, err := repo.Tree(ctx, head, false)
+		if err != nil || !slices.ContainsFunc(root, func(e forge.TreeEntry) bool { return slices.Contains(config.Paths(), e.Path) }) {
+			return configAt{head: head, config: config.Default(), absent: true}, err
+		}
+	}
+	cfg, found, err := parseAt(ctx, repo, head)
 	fault, broken := errors.AsType[*config.Error](err)
 	if broken {
-		cfg, err = lastValid(ctx, code, head)
+		cfg, err = lastValid(ctx, repo, head)
 	}
 	return configAt{head: head, config: cfg, fault: fault, absent: !found}, err
 }
 
-func parseAt(ctx context.Context, code forge.Code, sha string, atOnce bool) (cfg config.Config, found bool, err error) {
-	var reads []func() ([]byte, error)
-	var ahead sync.WaitGroup
-	defer ahead.Wait()
+func parseAt(ctx context.Context, code forge.Code, sha string) (cfg config.Config, found bool, err error) {
 	for _, path := range config.Paths() {
-		read := sync.OnceValues(func() ([]byte, error) { return code.File(ctx, sha, path) })
-		if reads = append(reads, read); atOnce {
-			ahead.Go(func() { _, _ = read() })
-		}
-	}
-	for i, read := range reads {
-		data, err := read()
+		data, err := code.File(ctx, sha, path)
 		if err == nil {
-			cfg, err = config.Parse(config.Paths()[i], data)
+			cfg, err = config.Parse(path, data)
 			return cfg, true, err
 		}
 		if !errors.Is(err, forge.ErrNotFound) {
@@ -69,7 +65,7 @@ func lastValid(ctx context.Context, code forge.Code, head string) (config.Config
 		}
 	}
 	for _, edit := range slices.Backward(edits) {
-		cfg, _, err := parseAt(ctx, code, edit.SHA, false)
+		cfg, _, err := parseAt(ctx, code, edit.SHA)
 		if _, broken := errors.AsType[*config.Error](err); !broken {
 			return cfg, err
 		}

@@ -25,6 +25,8 @@ type View struct {
 	Config config.Config
 	// ConfigFault is what is wrong with the file at the default branch's head, or nil.
 	ConfigFault *config.Error
+
+	ahead map[[2]string][]forge.Commit
 }
 
 // Head is the default branch's head, or "" in an empty repository.
@@ -43,6 +45,22 @@ func (v *View) Watched() []string {
 		}
 	}
 	return names
+}
+
+// ReadAhead reads a range that Between is about to be asked for. If it fails, Between reads it again.
+func (v *View) ReadAhead(ctx context.Context, from, to string) {
+	if commits, err := v.Between(ctx, from, to, nil); err == nil {
+		v.ahead[[2]string{from, to}] = commits
+	}
+}
+
+// Between lists the commits that to reaches and from does not, oldest first. progress may be nil.
+func (v *View) Between(ctx context.Context, from, to string, progress func(read, total int)) ([]forge.Commit, error) {
+	if commits, read := v.ahead[[2]string{from, to}]; read || from == to {
+		delete(v.ahead, [2]string{from, to})
+		return commits, nil
+	}
+	return v.Repo.Commits(ctx, forge.CommitQuery{Head: to, Not: from, Progress: progress})
 }
 
 // Refresh reads the refs again. The config stays as it was.
@@ -88,14 +106,22 @@ func NewReader(client forge.Client) *Reader {
 
 // Open reads a repository as it is now.
 func (r *Reader) Open(ctx context.Context, name forge.RepoName) (*View, error) {
+	return r.OpenWhile(ctx, name, func(*View) {})
+}
+
+// OpenWhile is Open, and runs meanwhile beside the read of the config. That may use all of the view but its config.
+func (r *Reader) OpenWhile(ctx context.Context, name forge.RepoName, meanwhile func(*View)) (*View, error) {
 	repo := r.client.Repo(name)
-	v := &View{Repo: repo, Git: gitremote.New(repo.Git()), Voice: voice.New(repo, r.client.Me), Config: config.Default()}
+	v := &View{Repo: repo, Git: gitremote.New(repo.Git()), Voice: voice.New(repo, r.client.Me), Config: config.Default(), ahead: map[[2]string][]forge.Commit{}}
 	if err := v.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	if v.Head() == "" {
 		return v, nil
 	}
+	var beside sync.WaitGroup
+	defer beside.Wait()
+	beside.Go(func() { meanwhile(v) })
 	r.mu.Lock()
 	known := r.configs[name.Key()]
 	r.mu.Unlock()

@@ -92,7 +92,7 @@ func BenchmarkDeliveries(b *testing.B) {
 // BenchmarkDeliveryToClose compares the time from sending a delivery to Gitea's answer to the close with
 // one bare close request. Both go through the same proxy, in turns.
 func BenchmarkDeliveryToClose(b *testing.B) {
-	const rounds = 21
+	const rounds = 41
 	giteatest.Shared(b).Stock = true
 	for b.Loop() {
 		r := newProject(b, 2*rounds)
