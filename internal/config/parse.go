@@ -11,11 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"landfall/internal/textfile"
+	"landfall/internal/yamlfile"
 )
 
 // MaxSize is the largest config file, in bytes.
@@ -54,9 +53,9 @@ func Parse(name string, data []byte) (Config, error) {
 		return fail(Problem{Message: fmt.Sprintf("the file has %d kB and may have %d: is it the right file?", len(data)>>10, MaxSize>>10)})
 	}
 	text := plainIndents(string(textfile.Clean(data)))
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil {
-		return fail(syntaxProblem(err, text))
+	file, fault := yamlfile.Parse(text)
+	if fault != nil {
+		return fail(syntaxProblem(fault, text))
 	}
 	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
 	cfg, b := Default(), newBinder()
@@ -82,17 +81,12 @@ func plainIndents(text string) string {
 	return pastedIndent.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 }
 
-func syntaxProblem(err error, text string) Problem {
-	p := Problem{Message: err.Error()}
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		p = Problem{Line: located.GetToken().Position.Line, Message: located.GetMessage()}
-	}
-	p.Message = "this is not valid YAML: " + p.Message
+func syntaxProblem(fault *yamlfile.Fault, text string) Problem {
 	lines := strings.Split(text, "\n")
-	if at := slices.IndexFunc(lines, tabIndent.MatchString); at >= 0 && at <= p.Line {
+	if at := slices.IndexFunc(lines, tabIndent.MatchString); fault.Syntax && at >= 0 && at <= fault.Line {
 		return Problem{Line: at + 1, Message: "YAML does not allow a tab as indentation: use spaces"}
 	}
-	return p
+	return Problem{Line: fault.Line, Message: fault.Message}
 }
 
 // Find returns the path of the config file in a folder, or "".

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 )
@@ -61,7 +60,7 @@ type spans map[int]bool
 func proseOf(source []byte) spans {
 	prose := spans{}
 	depth := 0 // of HTML elements that quote, which Markdown does not nest
-	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
+	for block := newMarkdown().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
 		if block.Kind() == ast.KindHTMLBlock {
 			depth = max(0, depth+quoting(block.Lines().Value(source)))
 		}

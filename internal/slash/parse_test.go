@@ -44,9 +44,13 @@ func TestOnlyALineOfPlainProseIsACommand(t *testing.T) {
 	} {
 		all = append(all, labelled{body, []string{"admit"}})
 	}
+	for _, unit := range []string{"[a](", "> ", "1. ", "*a_ "} { // a whole Markdown parser takes minutes over each
+		all = append(all, labelled{strings.Repeat(unit, slash.MaxBody/5) + "\n\n/admit", []string{"admit"}})
+	}
 	for _, body := range []string{
 		"Try:\n\n    /cancel", "> Type\n/cancel", "- /cancel", "`a\n/cancel\nb`", "```\n/cancel", "<pre>\n\n/cancel\n\n</pre>", "a <!--\n/cancel\n-->",
 		"<blockquote>\n\n/cancel\n\n</blockquote>", "//cancel", "/cancel/now", "1. Type\n   ```\n   /cancel\n   ```", "/cancel\n" + strings.Repeat("x", slash.MaxBody),
+		strings.Repeat("> ", 20) + "/cancel", strings.Repeat("- ", 20) + "/cancel", "*/cancel*", "[/cancel](a)",
 	} {
 		all = append(all, labelled{Body: body})
 	}

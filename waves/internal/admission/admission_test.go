@@ -85,6 +85,8 @@ func TestAScopeThatWouldBeMisreadIsRefused(t *testing.T) {
 		"- src/\n- !src/proxy/":           "leaves paths out",
 		"- src/ except `src/proxy/`":      "leaves paths out",
 		"src/\n\nDo not touch `deploy/`.": "leaves paths out",
+
+		strings.Repeat("- `src/{a,b}{c,d}{e,f}/`\n", 126): "more than 1000 entries",
 	} {
 		if _, problems := draft(t, scope, "### Verification\nproof:unit"); len(problems) != 1 || !strings.Contains(problems[0], want) {
 			t.Errorf("%q gives %q, want %q", scope, problems, want)

@@ -38,11 +38,13 @@ func Scope(f Facts) (patterns, problems []string) {
 // scope resolves the scope's entries against the tree and the registry.
 func (d *drafter) scope() []string {
 	var entries []string
-	before := len(d.problems)
+	before, paths := len(d.problems), 0
 	for _, item := range d.Need.Scope {
-		if entries = append(entries, d.entries(item)...); len(entries) > scope.MaxPaths {
-			d.problem("The scope has more than %d entries. Name their folders instead, as in `- src/proxy/`.", scope.MaxPaths)
-			return nil
+		for _, entry := range d.entries(item) {
+			if entries, paths = append(entries, entry), paths+scope.Choices(entry); paths > scope.MaxPaths {
+				d.problem("The scope has more than %d entries, counting each choice in braces. Name their folders instead, as in `- src/proxy/`.", scope.MaxPaths)
+				return nil
+			}
 		}
 	}
 	if len(entries) == 0 && len(d.problems) == before {

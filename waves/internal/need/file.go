@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"landfall/internal/markdown"
 	"landfall/internal/nearest"
+	"landfall/internal/yamlfile"
 )
 
 // maxTitle is the longest title that every forge takes.
@@ -57,12 +56,12 @@ func keys() []string {
 }
 
 func topLevel(text string) ([]*ast.MappingValueNode, error) {
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return nil, fmt.Errorf("line %d: this is not valid YAML: %s; indent with spaces, and quote a value that starts with * or holds a colon",
-			located.GetToken().Position.Line, located.GetMessage())
-	} else if err != nil {
-		return nil, fmt.Errorf("this is not valid YAML: %w", err)
+	file, fault := yamlfile.Parse(text)
+	if fault != nil {
+		if fault.Syntax {
+			fault.Message += "; indent with spaces, and quote a value that starts with * or holds a colon"
+		}
+		return nil, fmt.Errorf("line %d: %s", max(fault.Line, 1), fault.Message)
 	}
 	var pairs []*ast.MappingValueNode
 	for _, doc := range file.Docs {

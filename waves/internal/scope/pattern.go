@@ -114,6 +114,12 @@ func expand(text string) (choices []string, few bool) {
 	return choices, true
 }
 
+// Choices counts the patterns that one stands for by its braces. Comparing two costs the product of theirs.
+func Choices(pattern string) int {
+	choices, _ := expand(pattern)
+	return max(len(choices), 1)
+}
+
 // firstChoice returns where the first outermost {a,b} has its braces and commas, or nil.
 func firstChoice(text string) []int {
 	var cuts []int
