@@ -70,7 +70,7 @@ func Encode[T any](value T, schema int, previous []byte) ([]byte, error) {
 			}
 		}
 	}
-	fields := slices.DeleteFunc(members(next), func(m member) bool { return m.key == schemaKey })
+	fields := slices.DeleteFunc(members(next), func(m member) bool { return strings.EqualFold(m.key, schemaKey) })
 	var out bytes.Buffer
 	err = json.Indent(&out, object(slices.Insert(fields, 0, member{schemaKey, []byte(strconv.Itoa(schema))})), "", "  ")
 	return append(out.Bytes(), '\n'), err

@@ -66,6 +66,7 @@ func TestDamageIsTyped(t *testing.T) {
 
 func FuzzRewriteIsStable(f *testing.F) {
 	f.Add([]byte(storedRecord))
+	f.Add([]byte(`{"SCHEMA": 0}`))
 	f.Add([]byte(`{"ext": {"steps": [null, 1]}, "ext": {"steps": [{}]}, "SCHEMA": 0}`))
 	f.Fuzz(func(t *testing.T, stored []byte) {
 		var r record
