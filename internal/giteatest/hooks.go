@@ -14,9 +14,14 @@ case $updates in
 esac
 `
 
-// preReceive is Gitea's own, which decides who may push what, without the script that looks for others.
+// preReceive is Gitea's own, which decides who may push what. Of a ref that is no branch or tag it asks
+// only whether the pusher may write, as these three may in every repository from NewRepo.
 const preReceive = `#!/bin/sh
-exec "${0%/*}/pre-receive.d/gitea"
+updates=$(cat)
+case $GITEA_PUSHER_NAME in
+` + Bot + "|" + Maintainer + "|" + Member + `) printf '%s\n' "$updates" | grep -qv ' refs/landfall/' || exit 0 ;;
+esac
+printf '%s\n' "$updates" | "${0%/*}/pre-receive.d/gitea"
 `
 
 // lightenHooks spares a repository the starts of the Gitea binary that change nothing, since they are
