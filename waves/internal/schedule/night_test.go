@@ -189,25 +189,28 @@ func crowded(size int) schedule.Board {
 	return b
 }
 
-// BenchmarkDecision reports the median of nine decisions over 1,000 and over 10,000 open waves.
+// BenchmarkDecision reports the median time of a decision over 1,000 and over 10,000 open waves.
 func BenchmarkDecision(b *testing.B) {
-	median := func(board schedule.Board) float64 {
-		var took []time.Duration
-		for range 9 {
-			start := time.Now()
+	each := func(board schedule.Board, times int) float64 {
+		start := time.Now()
+		for range times {
 			if plan := schedule.Decide(board); len(plan.Starts) != 12 || len(plan.Waits) != len(board.Waves)-52 {
 				b.Fatalf("%d start and %d wait", len(plan.Starts), len(plan.Waits))
 			}
-			took = append(took, time.Since(start))
 		}
-		slices.Sort(took)
-		return took[len(took)/2].Seconds() * 1000
+		return time.Since(start).Seconds() * 1000 / float64(times)
 	}
 	few, many := crowded(1000), crowded(10_000)
 	for b.Loop() {
-		small, large := median(few), median(many)
-		b.ReportMetric(small, "ms/1000-waves")
-		b.ReportMetric(large, "ms/10000-waves")
-		b.ReportMetric(large/small, "ratio")
+		// Ten small decisions take turns with a large one, so that both meet the collector and the same machine.
+		var small, large []float64
+		for range 15 {
+			small, large = append(small, each(few, 10)), append(large, each(many, 1))
+		}
+		slices.Sort(small)
+		slices.Sort(large)
+		b.ReportMetric(small[7], "ms/1000-waves")
+		b.ReportMetric(large[7], "ms/10000-waves")
+		b.ReportMetric(large[7]/small[7], "ratio")
 	}
 }
