@@ -1,28 +1,36 @@
 package slash
 
 import (
+	"bytes"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
 
-// maxDepth is how deep quotes and lists nest. A marker below that is read as a part of its item's text.
-const maxDepth = 8
+// Anyone may write a comment, and the library takes minutes over one that is full of open links, of
+// emphasis or of nested quotes.
+const (
+	// maxDepth is how deep quotes and lists nest. A marker below that is read as a part of its item's text.
+	maxDepth = 8
+	// maxMarks is the most marks of links and emphasis that are read as such. With more, all are plain text.
+	maxMarks = 200
+)
 
-// newMarkdown reads only what can quote a command. Anyone may write a comment, and the library takes
-// minutes over one that is full of open links, of emphasis or of nested quotes.
-func newMarkdown() parser.Parser {
+func parseMarkdown(source []byte) ast.Node {
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
 		if block.Value == parser.NewBlockquoteParser() || block.Value == parser.NewListParser() {
 			blocks[i].Value = shallow{block.Value.(parser.BlockParser)}
 		}
 	}
-	return parser.NewParser(
-		parser.WithBlockParsers(blocks...),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewRawHTMLParser(), 400)),
-	)
+	inlines, definitions := parser.DefaultInlineParsers(), parser.DefaultParagraphTransformers()
+	if bytes.Count(source, []byte("["))+bytes.Count(source, []byte("*"))+bytes.Count(source, []byte("_")) > maxMarks {
+		inlines, definitions = []util.PrioritizedValue{util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewRawHTMLParser(), 400)}, nil
+	}
+	markdown := parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...), parser.WithParagraphTransformers(definitions...))
+	return markdown.Parse(text.NewReader(source))
 }
 
 // shallow opens no block below maxDepth.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 )
 
 // MaxBody is the longest comment, in bytes, that is read for commands.
@@ -60,7 +59,7 @@ type spans map[int]bool
 func proseOf(source []byte) spans {
 	prose := spans{}
 	depth := 0 // of HTML elements that quote, which Markdown does not nest
-	for block := newMarkdown().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
+	for block := parseMarkdown(source).FirstChild(); block != nil; block = block.NextSibling() {
 		if block.Kind() == ast.KindHTMLBlock {
 			depth = max(0, depth+quoting(block.Lines().Value(source)))
 		}

@@ -51,6 +51,7 @@ func TestOnlyALineOfPlainProseIsACommand(t *testing.T) {
 		"Try:\n\n    /cancel", "> Type\n/cancel", "- /cancel", "`a\n/cancel\nb`", "```\n/cancel", "<pre>\n\n/cancel\n\n</pre>", "a <!--\n/cancel\n-->",
 		"<blockquote>\n\n/cancel\n\n</blockquote>", "//cancel", "/cancel/now", "1. Type\n   ```\n   /cancel\n   ```", "/cancel\n" + strings.Repeat("x", slash.MaxBody),
 		strings.Repeat("> ", 20) + "/cancel", strings.Repeat("- ", 20) + "/cancel", "*/cancel*", "[/cancel](a)",
+		"[a](b \"\n/cancel\n\")", "[a]: b \"\n/cancel\n\"", "![a\n/cancel\nb](c)",
 	} {
 		all = append(all, labelled{Body: body})
 	}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"unicode/utf8"
 
 	"landfall/internal/change"
 	"landfall/internal/checkout"
@@ -66,7 +67,7 @@ func (w Workflow) Render(kind forge.Kind) (string, error) {
 	var labels []string
 	for label := range strings.SplitSeq(w.RunsOn, ",") {
 		switch label = strings.TrimSpace(label); {
-		case len(label) > 255, !runnerLabel.MatchString(label):
+		case utf8.RuneCountInString(label) > 100, !runnerLabel.MatchString(label):
 			return "", fmt.Errorf("--runs-on %.80q is not a runner's label: write it as ubuntu-latest, or several as self-hosted,linux", w.RunsOn)
 		case !plainLabel.MatchString(label): // YAML might read it as a number, a date or "no"
 			label = strconv.Quote(label)
