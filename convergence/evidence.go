@@ -42,7 +42,7 @@ func (r *run) read(ctx context.Context, number int, touches []touch) (forge.Issu
 
 func endsOpen(timeline []forge.TimelineEvent) bool {
 	for _, e := range slices.Backward(timeline) {
-		if e.Kind == forge.Closed || e.Kind == forge.Reopened {
+		if e.Flips() {
 			return e.Kind == forge.Reopened
 		}
 	}

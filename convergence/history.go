@@ -82,9 +82,9 @@ func readHistory(ctx context.Context, v *voice.Voice, issue forge.Issue, timelin
 				h.closings[len(h.closings)-1].overruledAt = position
 			}
 		}
-		if e.Kind == forge.Closed || e.Kind == forge.Reopened {
+		if e.Flips() {
 			h.unfinished = nil
-			if !e.At.Before(issue.Updated) { // the timeline was read after the issue
+			if !e.At.Before(issue.Updated) { // the timeline may be newer than the issue
 				h.open = e.Kind == forge.Reopened
 			}
 		}

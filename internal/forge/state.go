@@ -38,9 +38,12 @@ func EditState(ctx context.Context, issues Issues, number int, edit IssueEdit, s
 	return Ignore(issues.EditIssue(guarded, number, edit), ErrOvertaken)
 }
 
+// Flips reports whether the event closed or reopened the issue.
+func (e TimelineEvent) Flips() bool { return e.Kind == Closed || e.Kind == Reopened }
+
 func flips(timeline []TimelineEvent) (n int) {
 	for _, e := range timeline {
-		if e.Kind == Closed || e.Kind == Reopened {
+		if e.Flips() {
 			n++
 		}
 	}

@@ -69,7 +69,7 @@ func (l *Local) readShape(ctx context.Context) (shape, error) {
 	return s, err
 }
 
-// Names implements Store. It reads no object and sorts nothing, so it takes a third of the time of for-each-ref.
+// Names implements Store. It reads no object, and on packed refs takes a third of the time of for-each-ref.
 func (l *Local) Names(ctx context.Context, wanted func([]string) bool) ([]string, error) {
 	out, err := l.git.Git(ctx, "rev-parse", "--symbolic", "--tags")
 	if err != nil {
