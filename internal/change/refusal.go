@@ -7,9 +7,16 @@ import "fmt"
 type Refusal struct {
 	// Text is Markdown, with any user's text in it already quoted.
 	Text string
+	// Code names the kind of refusal for programs. It may be empty.
+	Code string
 }
 
 // Refuse returns a *Refusal.
 func Refuse(format string, args ...any) error { return &Refusal{Text: fmt.Sprintf(format, args...)} }
+
+// RefuseAs returns a *Refusal with a code.
+func RefuseAs(code, format string, args ...any) error {
+	return &Refusal{Code: code, Text: fmt.Sprintf(format, args...)}
+}
 
 func (r *Refusal) Error() string { return r.Text }

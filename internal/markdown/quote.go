@@ -3,10 +3,11 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"landfall/internal/lazy"
 )
 
 // Code returns s as one code span on one line.
@@ -41,11 +42,11 @@ func Block(s string) string {
 	return fence + "text\n" + s + "\n" + fence
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9]+([./-][A-Za-z0-9]+)*$`)
+var plainName = lazy.Compile(`^[A-Za-z0-9]+([./-][A-Za-z0-9]+)*$`)
 
 // Name returns a branch, user or route name as it is where Markdown makes nothing of it, else as code.
 func Name(s string) string {
-	if plainName.MatchString(s) && !strings.HasPrefix(s, "www.") && !strings.HasPrefix(strings.ToUpper(s), "GH-") {
+	if plainName().MatchString(s) && !strings.HasPrefix(s, "www.") && !strings.HasPrefix(strings.ToUpper(s), "GH-") {
 		return s
 	}
 	return Code(s)
@@ -74,7 +75,8 @@ func printable(s string) string {
 func longestRun(s string) int {
 	longest, run := 0, 0
 	for i := range len(s) {
-		if run++; s[i] != '`' {
+		run++
+		if s[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -24,3 +24,12 @@ func TestSecretsAreMaskedAndTheRestIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretThatContainsAnotherIsMaskedWhole(t *testing.T) {
+	short, long := "open-sesame", "open-sesame-and-the-rest"
+	for _, secrets := range [][]string{{short, long}, {long, short}} {
+		if got := redact.Text("said "+long, secrets...); got != "said [redacted]" {
+			t.Errorf("with %q: %q", secrets, got)
+		}
+	}
+}

@@ -1,10 +1,11 @@
 package references
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"landfall/internal/lazy"
 )
 
 // lookBack is how many bytes before a reference, or after it, can bear on its meaning.
@@ -23,41 +24,6 @@ func keyword(word string) verb {
 // isNoun reports whether a word may stand between a keyword and its number.
 func isNoun(word string) bool { return oneOf(word, " issue issues bug bugs ticket tickets ") }
 
-// oneOf looks for a word in a list that has a space around each.
-func oneOf(word, list string) bool {
-	return word != "" && len(word) < 20 && strings.Contains(list, " "+word+" ")
-}
-
-// lastWord splits a text before the word that ends it, which it returns in lower case.
-// Scripts that are written without spaces do not join a Latin word.
-func lastWord(text string) (word, rest string) {
-	start := len(text)
-	for start > 0 {
-		r, size := utf8.DecodeLastRuneInString(text[:start])
-		joins := strings.ContainsRune("-_'/", r) && start < len(text) && isAlnum(at(text, start-2))
-		if !joins && !unicode.IsDigit(r) && !unicode.Is(unicode.Latin, r) {
-			break
-		}
-		start -= size
-	}
-	return strings.ToLower(text[start:]), text[:start]
-}
-
-// firstWord returns the word that starts a text, in lower case.
-func firstWord(text string) string {
-	end := 0
-	for end < len(text) && isLetter(text[end]) {
-		end++
-	}
-	return strings.ToLower(text[:end])
-}
-
-// trimGap removes spacing and emphasis from a text's end, with at most one line break, as wrapping makes.
-func trimGap(text, also string) string {
-	text = strings.TrimRight(text, " \t*_"+also)
-	return strings.TrimRight(strings.TrimSuffix(text, "\n"), " \t*_"+also)
-}
-
 // judge gives each token its verb.
 func judge(text string, tokens []token) {
 	quotes := quoting{text: text}
@@ -75,10 +41,14 @@ func judge(text string, tokens []token) {
 			if list != mentions && quotes.covers(t.start) {
 				list = mentions
 			}
-		} else if last := i+1 == len(tokens) || !joins(text[t.end:min(tokens[i+1].start, t.end+lookBack)], bulleted); last && !bulleted && startsClause(after) {
-			list = mentions
+		} else if !bulleted {
+			endsList := i+1 == len(tokens) || !joins(text[t.end:min(tokens[i+1].start, t.end+lookBack)], bulleted)
+			if endsList && startsClause(after) {
+				list = mentions
+			}
 		}
-		if t.verb = list; list >= reopens && (t.weak || hedgedAfter(after)) {
+		t.verb = list
+		if list >= reopens && (t.weak || hedgedAfter(after)) {
 			t.verb = mentions
 		}
 	}
@@ -89,17 +59,20 @@ func judge(text string, tokens []token) {
 func lead(before string, previous verb) (does verb, bulleted bool) {
 	if line := strings.LastIndexByte(before, '\n'); line >= 0 && isBullet(before[line+1:]) {
 		before = strings.TrimRight(before[:line], " \n*_")
-		if bulleted = true; !strings.HasSuffix(before, ":") {
+		bulleted = true
+		if !strings.HasSuffix(before, ":") {
 			return mentions, false
 		}
 	}
 	word, rest := lastWord(trimGap(before, ":["))
 	if isNoun(word) {
-		if word, rest = lastWord(trimGap(rest, ":")); word == "the" {
+		word, rest = lastWord(trimGap(rest, ":"))
+		if word == "the" {
 			word, rest = lastWord(trimGap(rest, ""))
 		}
 	}
-	if does = keyword(word); does == mentions {
+	does = keyword(word)
+	if does == mentions {
 		return mentions, false
 	}
 	// A capital at the start of a line begins a new sentence.
@@ -109,14 +82,15 @@ func lead(before string, previous verb) (does verb, bulleted bool) {
 	if previous == denies && strings.TrimSpace(strings.ToLower(rest)) == "or" {
 		return denies, bulleted
 	}
-	if oneOf(word, " fix close resolve ") && (strings.Contains(rest, "not") || strings.Contains(rest, "NOT") || strings.Contains(rest, "n't")) {
-		rest = aside.ReplaceAllString(rest, "$1 ")
+	mayBeNegated := strings.Contains(rest, "not") || strings.Contains(rest, "NOT") || strings.Contains(rest, "n't")
+	if mayBeNegated && oneOf(word, " fix close resolve ") {
+		rest = aside().ReplaceAllString(rest, "$1 ")
 	}
 	return qualify(does, rest), bulleted
 }
 
 // aside stands between a negated verb's two parts, as in "does not (yet) fix".
-var aside = regexp.MustCompile(`(?i)((?:\b(?:do|does|did|will|would|should|can) ?not|n't)[*_]*)` +
+var aside = lazy.Compile(`(?i)((?:\b(?:do|does|did|will|would|should|can) ?not|n't)[*_]*)` +
 	`(?:\s*\([^()]{1,40}\)|,[^,.;]{1,40},|\s+(?:(?:by|in) itself|on its own|in (?:fact|any way)|at all))\s+$`)
 
 // qualify reads the words before a keyword, which may deny it or put it in doubt.
@@ -150,7 +124,8 @@ func qualify(does verb, before string) verb {
 			doubted = true
 		case oneOf(word, fillers), strings.HasSuffix(word, "ly") && word != "only":
 		case word == "or":
-			if word, rest = lastWord(trimGap(rest, "")); keyword(word) != mentions { // "does not fix or close #1"
+			word, rest = lastWord(trimGap(rest, ""))
+			if keyword(word) != mentions { // "does not fix or close #1"
 				break
 			}
 			fallthrough
@@ -180,7 +155,8 @@ func joins(gap string, bulleted bool) bool {
 		return false
 	}
 	for word := range strings.FieldsFuncSeq(gap, func(r rune) bool { return strings.ContainsRune(" \t\n,&/+*_[]", r) }) {
-		if word = strings.ToLower(word); !isNoun(word) && !oneOf(word, " and or nor also ") {
+		word = strings.ToLower(word)
+		if !isNoun(word) && !oneOf(word, " and or nor also ") {
 			return false
 		}
 	}
@@ -198,10 +174,11 @@ func startsClause(after string) bool {
 		return false
 	}
 	const goesOn = " and as at because both by for from in on since so through together too using via when where which while with without "
-	return !oneOf(firstWord(after), goesOn) || strings.Contains(after, "later") || strings.Contains(after, "follow") || strings.Contains(after, "next")
+	return !oneOf(firstWord(after), goesOn) ||
+		strings.Contains(after, "later") || strings.Contains(after, "follow") || strings.Contains(after, "next")
 }
 
-var laterWork = regexp.MustCompile(`(?i)^(?:a|the) (?:(?:next|later|future|separate) (?:commit|patch|change|pr|pull request)|follow-?up)\b`)
+var laterWork = lazy.Compile(`(?i)^(?:a|the) (?:(?:next|later|future|separate) (?:commit|patch|change|pr|pull request)|follow-?up)\b`)
 
 // hedgedAfter reports whether a reference is followed by a word such as "partially".
 func hedgedAfter(after string) bool {
@@ -209,50 +186,7 @@ func hedgedAfter(after string) bool {
 	word := firstWord(after)
 	if word == "only" || word == "in" || word == "but" {
 		after = strings.TrimLeft(after[len(word):], " ")
-		return oneOf(firstWord(after), " part partially partly ") || word == "in" && laterWork.MatchString(after)
+		return oneOf(firstWord(after), " part partially partly ") || word == "in" && laterWork().MatchString(after)
 	}
 	return oneOf(word, " partially partly later ") || word == "partial" && at(after, len(word)) == ')'
-}
-
-// quoting tells whether rising offsets stand between quotation marks on their line.
-type quoting struct {
-	text string
-	// The line that was read last ends at lineEnd. It is counted up to done, where open says if a quote is.
-	lineEnd, done int
-	open          bool
-	// lastMark is the line's last quotation mark. Up to whole, all of the line is quoted.
-	lastMark, whole int
-}
-
-func (q *quoting) covers(offset int) bool {
-	if offset >= q.lineEnd {
-		start := strings.LastIndexByte(q.text[:offset], '\n') + 1
-		line, _, _ := strings.Cut(q.text[start:], "\n")
-		*q = quoting{text: q.text, lineEnd: start + len(line), done: start, lastMark: start + strings.LastIndexByte(line, '"')}
-		q.whole = start + quotedSubject(line)
-	}
-	q.open = q.open != (strings.Count(q.text[q.done:offset], `"`)%2 == 1)
-	q.done = offset
-	return offset < q.whole || q.open && offset < q.lastMark
-}
-
-// quotedSubject returns where a line stops repeating another commit's subject or a branch's name.
-func quotedSubject(line string) int {
-	words := strings.TrimLeft(line, " \t*-")
-	word := firstWord(words)
-	rest := strings.TrimPrefix(words[len(word):], " branch")
-	if word != "revert" && word != "reapply" && (word != "merge" || len(rest) == len(words)-len(word)) {
-		return 0
-	}
-	if strings.HasPrefix(rest, ":") { // a conventional revert repeats the subject with no quotes
-		return len(line)
-	}
-	rest = strings.TrimLeft(rest, " ")
-	if mark := at(rest, 0); mark != '"' && mark != '\'' {
-		return 0
-	}
-	if end := strings.LastIndexByte(rest, rest[0]); end > 0 {
-		return len(line) - len(rest) + end
-	}
-	return len(line)
 }

@@ -2,8 +2,9 @@ package references
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
+
+	"landfall/internal/lazy"
 )
 
 // blank stands in for text that is not the author's own words. It parts a keyword from a number.
@@ -50,7 +51,7 @@ func fill(text []byte) {
 }
 
 // frame is a line of a backtrace or a build log, as gdb, sanitisers, PHP, Dart and BuildKit number them.
-var frame = regexp.MustCompile(`^#\d+:?\s+(0x[0-9a-fA-F]+|[0-9a-f]{8,}\s|pc \w|\{main\}|<signal|\[[^\]]*(\d/\d|internal|[0-9a-f]{8})|` +
+var frame = lazy.Compile(`^#\d+:?\s+(0x[0-9a-fA-F]+|[0-9a-f]{8,}\s|pc \w|\{main\}|<signal|\[[^\]]*(\d/\d|internal|[0-9a-f]{8})|` +
 	`(DONE|CACHED|ERROR:?|\d+\.\d+)(\s|$)|\S+\(\d+\): |\S+ ?\(.*\) (at|from) \S|\S+ \(?\S+\.\w+:\d+)`)
 
 // blankLines blanks fenced blocks, quoted lines and backtraces, at any indent, as a squashed log has them.
@@ -66,9 +67,10 @@ func blankLines(text []byte) {
 			if bytes.HasPrefix(words, fence) && len(bytes.Trim(words, string(fence[:1]))) == 0 {
 				fence = nil
 			}
-		case bytes.HasPrefix(words, []byte(">")), numbered && (inTrace || frame.Match(words)):
+		case bytes.HasPrefix(words, []byte(">")), numbered && (inTrace || frame().Match(words)):
 		default:
-			if fence = opensFence(words); fence == nil {
+			fence = opensFence(words)
+			if fence == nil {
 				continue
 			}
 		}
@@ -116,14 +118,14 @@ func blankSpans(text []byte) {
 	}
 }
 
-var quotedWord = regexp.MustCompile("^`[^`'\\s]+'[\\s.,;:)]")
+var quotedWord = lazy.Compile("^`[^`'\\s]+'[\\s.,;:)]")
 
 // oldQuote reports whether a backtick quotes in the manner of `this', and so opens no span.
 func oldQuote(text []byte, open, closer int) bool {
-	return quotedWord.Match(text[open:min(closer, open+80)])
+	return quotedWord().Match(text[open:min(closer, open+80)])
 }
 
-var quotingTag = regexp.MustCompile(`(?i)<!--|-->|</?(blockquote|details|pre|code)(\s[^<>]*)?>`)
+var quotingTag = lazy.Compile(`(?i)<!--|-->|</?(blockquote|details|pre|code)(\s[^<>]*)?>`)
 
 // blankHTML blanks comments, and the elements in which bots quote another project's release notes.
 // One that is never closed is a tag spoken of, unless it starts a line: then the message was cut short.
@@ -133,7 +135,7 @@ func blankHTML(text []byte) {
 	}
 	var open []int
 	var outermost [][2]int
-	for _, tag := range quotingTag.FindAllIndex(text, -1) {
+	for _, tag := range quotingTag().FindAllIndex(text, -1) {
 		switch closing := text[tag[0]] == '-' || text[tag[0]+1] == '/'; {
 		case !closing:
 			open = append(open, tag[0])
@@ -156,3 +158,7 @@ func blankHTML(text []byte) {
 		}
 	}
 }
+
+// OwnWords returns a message with its code, quoted text and logs blanked out, as Parse reads it.
+// The lines stay where they are.
+func OwnWords(message string) string { return prose(message) }

@@ -4,7 +4,6 @@ package references
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,21 +26,55 @@ type Refs struct {
 
 // Parser reads the messages of one repository. It is safe for concurrent use.
 type Parser struct {
-	repo string
-	// home is the repository's web address in lower case, with no scheme and a trailing slash.
-	home string
+	// names holds the keys of the repository's present name and of its earlier ones.
+	names []string
+	// site is the forge's web address in lower case, with no scheme and a trailing slash.
+	site  string
+	words vocabulary
 }
 
 // NewParser takes the forge's web address and the repository. With neither, only "#12" is a reference.
 func NewParser(forgeURL string, repo forge.RepoName) *Parser {
 	p := &Parser{}
-	if repo != (forge.RepoName{}) {
-		p.repo = repo.Key()
+	if repo == (forge.RepoName{}) {
+		return p
 	}
-	if _, address, ok := strings.Cut(forgeURL, "://"); ok && p.repo != "" {
-		p.home = plainAddress(strings.TrimRight(address, "/")) + "/" + p.repo + "/"
+	if _, address, ok := strings.Cut(forgeURL, "://"); ok {
+		p.site = plainAddress(strings.TrimRight(address, "/")) + "/"
 	}
-	return p
+	return p.WithName(repo)
+}
+
+// WithName returns a parser that also takes this name for the repository's.
+func (p *Parser) WithName(name forge.RepoName) *Parser {
+	with := *p
+	with.names = append(slices.Clone(p.names), name.Key())
+	return &with
+}
+
+// WithKeywords returns a parser that also knows these words.
+func (p *Parser) WithKeywords(closing, reopening []string) *Parser {
+	with := *p
+	with.words = newVocabulary(closing, reopening)
+	return &with
+}
+
+// Others lists the other repositories of this forge whose issues a message names. One of them may be this one, renamed.
+func (p *Parser) Others(message string) []forge.RepoName {
+	if !strings.Contains(message, "/") || !mayRefer(message) || len(message) > MaxMessage {
+		return nil
+	}
+	var names []forge.RepoName
+	for _, t := range p.tokens(prose(message)) {
+		if name, err := forge.ParseRepoName(t.other); err == nil && len(names) < MaxIssues {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func mayRefer(message string) bool {
+	return strings.Contains(message, "#") || strings.Contains(message, "://") || strings.Contains(message, "＃")
 }
 
 // verb is what a message does to an issue. Of two, the greater holds.
@@ -56,13 +89,13 @@ const (
 
 // Parse reads one message, in time proportional to its length.
 func (p *Parser) Parse(message string) Refs {
-	if !strings.Contains(message, "#") && !strings.Contains(message, "://") && !strings.Contains(message, "＃") {
+	if !mayRefer(message) {
 		return Refs{}
 	}
 	if len(message) > MaxMessage {
 		return Refs{Refused: fmt.Sprintf("its message has %d bytes, and at most %d are read", len(message), MaxMessage)}
 	}
-	text := prose(message)
+	text := p.words.translate(prose(message))
 	tokens := p.tokens(text)
 	judge(text, tokens)
 	tokens = slices.DeleteFunc(tokens, func(t token) bool { return t.issue == 0 })
@@ -96,18 +129,4 @@ func (r *Refs) add(issue int, does verb) {
 	case mentions:
 		r.Mentions = append(r.Mentions, issue)
 	}
-}
-
-var revertLine = regexp.MustCompile(`(?im)^[ \t*-]*This reverts (?:merge )?commit\s+([0-9a-f]{7,64})\b`)
-
-// Reverted lists the commits that a message says it reverts, as git writes it. They may be abbreviated.
-func Reverted(message string) []string {
-	if !strings.Contains(message, " reverts ") || len(message) > MaxMessage {
-		return nil
-	}
-	var shas []string
-	for _, m := range revertLine.FindAllStringSubmatch(prose(message), MaxIssues) {
-		shas = append(shas, strings.ToLower(m[1]))
-	}
-	return shas
 }

@@ -1,9 +1,11 @@
 package references
 
 import (
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"landfall/internal/lazy"
 )
 
 // token is one thing that looks like a reference.
@@ -11,6 +13,8 @@ type token struct {
 	start, end int
 	// issue is 0 for another repository's, which still counts as an item of a list.
 	issue int
+	// other is that repository's name, if it is on this forge.
+	other string
 	// weak ones are mentions at most, such as a link to a comment.
 	weak bool
 	verb verb
@@ -84,20 +88,21 @@ func (p *Parser) numberAt(text string, floor, hash int) (token, bool) {
 		t.start++
 	}
 	switch name := strings.ToLower(text[t.start:hash]); {
-	case name == p.repo && name != "":
-	case name == "", before == '.', before == '-', keyword(name) != mentions, isNoun(name), name == "pr", name == "see", name == "ref", name == "refs":
+	case slices.Contains(p.names, name):
+	case name == "", before == '.', before == '-', keyword(name) != mentions, isNoun(name),
+		name == "pr", name == "see", name == "ref", name == "refs":
 		t.start = hash
 		return t, !countsOtherThings(text, t)
 	default:
-		t.issue = 0
+		t.issue, t.other = 0, name
 	}
 	return t, true
 }
 
 var (
-	ordinal     = regexp.MustCompile(`(?i)\b(pkcs|cpu|uax|uts|step|attempt|take|commit message) ?$`)
-	colourWord  = regexp.MustCompile(`(?i)\b(colou?rs?|background|foreground|bg|fg|border|fill|stroke|text|theme|grey|gray|hex)\b[^()]*$`)
-	cssProperty = regexp.MustCompile(`(?i)(\b(colou?r|background|fill|stroke): ?|\d(px|em) (solid|dashed|dotted) )$`)
+	ordinal     = lazy.Compile(`(?i)\b(pkcs|cpu|uax|uts|step|attempt|take|commit message) ?$`)
+	colourWord  = lazy.Compile(`(?i)\b(colou?rs?|background|foreground|bg|fg|border|fill|stroke|text|theme|grey|gray|hex)\b[^()]*$`)
+	cssProperty = lazy.Compile(`(?i)(\b(colou?r|background|fill|stroke): ?|\d(px|em) (solid|dashed|dotted) )$`)
 )
 
 // countsOtherThings reports whether a number is an ordinal or a colour, by the words before it.
@@ -107,7 +112,7 @@ func countsOtherThings(text string, t token) bool {
 	word, _ := lastWord(strings.TrimRight(before, " :"))
 	switch word {
 	case "pkcs", "cpu", "uax", "uts", "step", "attempt", "take", "message":
-		return ordinal.MatchString(before)
+		return ordinal().MatchString(before)
 	case "see", "ref", "refs", "for", "in", "by", "of", "pr":
 		return false
 	}
@@ -116,9 +121,9 @@ func countsOtherThings(text string, t token) bool {
 	case n != 3 && n != 6 && n != 8, keyword(word) != mentions, isNoun(word), at(text, t.start-1) == '(':
 		return false
 	case n > 3 || strings.Count(digits, digits[:1]) == n:
-		return colourWord.MatchString(before)
+		return colourWord().MatchString(before)
 	}
-	return strings.ContainsAny(before, ":0123456789") && cssProperty.MatchString(before)
+	return strings.ContainsAny(before, ":0123456789") && cssProperty().MatchString(before)
 }
 
 // addressAt reads the web address around a "://". The token spans it even if it is no reference.
@@ -132,8 +137,14 @@ func (p *Parser) addressAt(text string, floor, colon int) (token, bool) {
 	}
 	t.end = colon + max(len("://"), len(strings.TrimRight(text[colon:t.end], ".;:!?*_'")))
 	address := plainAddress(text[colon+len("://") : t.end])
-	page, ours := strings.CutPrefix(address, p.home)
-	if !ours || p.home == "" {
+	path, here := strings.CutPrefix(address, p.site)
+	parts := strings.SplitN(path, "/", 3)
+	if !here || p.site == "" || len(parts) < 3 {
+		return t, strings.Contains(address, "/issues/")
+	}
+	name, page := parts[0]+"/"+parts[1], parts[2]
+	if !slices.Contains(p.names, name) {
+		t.other = name
 		return t, strings.Contains(address, "/issues/")
 	}
 	kind, rest, _ := strings.Cut(page, "/")

@@ -27,9 +27,15 @@ func parseMarkdown(source []byte) ast.Node {
 	}
 	inlines, definitions := parser.DefaultInlineParsers(), parser.DefaultParagraphTransformers()
 	if bytes.Count(source, []byte("["))+bytes.Count(source, []byte("*"))+bytes.Count(source, []byte("_")) > maxMarks {
-		inlines, definitions = []util.PrioritizedValue{util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewRawHTMLParser(), 400)}, nil
+		inlines = []util.PrioritizedValue{
+			util.Prioritized(parser.NewCodeSpanParser(), 100),
+			util.Prioritized(parser.NewRawHTMLParser(), 400),
+		}
+		definitions = nil
 	}
-	markdown := parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...), parser.WithParagraphTransformers(definitions...))
+	markdown := parser.NewParser(
+		parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...), parser.WithParagraphTransformers(definitions...),
+	)
 	return markdown.Parse(text.NewReader(source))
 }
 

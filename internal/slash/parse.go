@@ -3,7 +3,9 @@ package slash
 
 import (
 	"bytes"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 )
@@ -16,6 +18,8 @@ type Line struct {
 	// Name is in lower case, with no slash.
 	Name string
 	Args []string
+	// Text is all that follows the name, to the end of the comment. Prose is the comment without its commands' lines.
+	Text, Prose string
 }
 
 func (l Line) String() string { return strings.Join(append([]string{l.Name}, l.Args...), " ") }
@@ -29,17 +33,32 @@ func Parse(body string, known func(name string) bool) []Line {
 	source := []byte(strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(body)))
 	var lines []Line
 	var prose spans
-	offset := 0
+	var others strings.Builder
+	text, offset := string(source), 0
 	for raw := range bytes.Lines(source) {
-		if line, ok := parseLine(raw); ok && known(line.Name) {
-			if prose == nil {
-				prose = proseOf(source)
-			}
-			if prose[offset+bytes.IndexByte(raw, '/')] {
-				lines = append(lines, line)
-			}
+		line, ok := parseLine(raw)
+		ok = ok && known(line.Name)
+		if ok && prose == nil {
+			prose = proseOf(source)
+		}
+		if slash := offset + bytes.IndexByte(raw, '/'); ok && prose[slash] {
+			line.Text = strings.TrimSpace(strings.TrimLeftFunc(text[slash:], func(r rune) bool { return !unicode.IsSpace(r) }))
+			lines = append(lines, line)
+		} else {
+			others.Write(raw)
 		}
 		offset += len(raw)
+	}
+	for i := range lines {
+		lines[i].Prose = strings.TrimSpace(others.String())
+	}
+	return lines
+}
+
+// Through drops the lines after the first whose command takes the rest of the comment as its text.
+func Through(lines []Line, takesText func(name string) bool) []Line {
+	if i := slices.IndexFunc(lines, func(l Line) bool { return takesText(l.Name) }); i >= 0 {
+		return lines[:i+1]
 	}
 	return lines
 }
@@ -76,7 +95,8 @@ func proseOf(source []byte) spans {
 			case *ast.RawHTML:
 				depth = max(0, depth+quoting(node.Segments.Value(source)))
 			case *ast.Text:
-				if i := bytes.IndexByte(node.Segment.Value(source), '/'); i >= 0 && depth == 0 && (!inList || source[node.Segment.Start+i-1] == '\n') {
+				i := bytes.IndexByte(node.Segment.Value(source), '/')
+				if i >= 0 && depth == 0 && (!inList || source[node.Segment.Start+i-1] == '\n') {
 					prose[node.Segment.Start+i] = true
 				}
 			}

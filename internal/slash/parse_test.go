@@ -39,7 +39,8 @@ func cases(t testing.TB) []labelled {
 func TestOnlyALineOfPlainProseIsACommand(t *testing.T) {
 	all := cases(t)
 	for _, body := range []string{
-		"Looks right.\n/admit", "\ufeff/admit", "\u00a0/admit\u00a0", "```\ncode\n```\n/admit", "> Shall we?\n\n/admit", "/admit\n---\nsent from a phone",
+		"Looks right.\n/admit", "\ufeff/admit", "\u00a0/admit\u00a0", "```\ncode\n```\n/admit", "> Shall we?\n\n/admit",
+		"/admit\n---\nsent from a phone",
 		"<details>log</details>\n\n/admit", "- checked the scope\n/admit", "/admit\n/ cancel", "\t/admit",
 	} {
 		all = append(all, labelled{body, []string{"admit"}})
@@ -49,7 +50,8 @@ func TestOnlyALineOfPlainProseIsACommand(t *testing.T) {
 	}
 	for _, body := range []string{
 		"Try:\n\n    /cancel", "> Type\n/cancel", "- /cancel", "`a\n/cancel\nb`", "```\n/cancel", "<pre>\n\n/cancel\n\n</pre>", "a <!--\n/cancel\n-->",
-		"<blockquote>\n\n/cancel\n\n</blockquote>", "//cancel", "/cancel/now", "1. Type\n   ```\n   /cancel\n   ```", "/cancel\n" + strings.Repeat("x", slash.MaxBody),
+		"<blockquote>\n\n/cancel\n\n</blockquote>", "//cancel", "/cancel/now", "1. Type\n   ```\n   /cancel\n   ```",
+		"/cancel\n" + strings.Repeat("x", slash.MaxBody),
 		strings.Repeat("> ", 20) + "/cancel", strings.Repeat("- ", 20) + "/cancel", "*/cancel*", "[/cancel](a)",
 		"[a](b \"\n/cancel\n\")", "[a]: b \"\n/cancel\n\"", "![a\n/cancel\nb](c)",
 	} {

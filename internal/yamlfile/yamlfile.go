@@ -67,7 +67,8 @@ func checkLimits(tokens token.Tokens) *Fault {
 		refuse := func(format string, limit int) *Fault {
 			return &Fault{Line: t.Position.Line, Message: fmt.Sprintf(format, limit)}
 		}
-		switch count++; {
+		count++
+		switch {
 		case count > maxTokens:
 			return refuse("by here the file has the %d keys, values and marks that it may have: is it the right file?", maxTokens)
 		case len(columns)+brackets > maxDepth:
