@@ -3,10 +3,10 @@ package checkout
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 )
 
 // Origin is the forge and repository that a remote points at.
@@ -26,11 +26,11 @@ func (c Checkout) Origin(ctx context.Context) Origin {
 	return ParseOrigin(address)
 }
 
-var scpLike = regexp.MustCompile(`^(?:[^@/]+@)?([^:/]{2,}):([^/].*)$`)
+var scpLike = lazy.Compile(`^(?:[^@/]+@)?([^:/]{2,}):([^/].*)$`)
 
 // ParseOrigin reads a remote's address in any of git's forms.
 func ParseOrigin(address string) Origin {
-	if m := scpLike.FindStringSubmatch(address); m != nil {
+	if m := scpLike().FindStringSubmatch(address); m != nil {
 		address = "ssh://" + m[1] + "/" + m[2]
 	}
 	u, err := url.Parse(address)

@@ -5,12 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
 	"landfall/internal/forge"
 	"landfall/internal/forge/transport"
@@ -19,7 +18,7 @@ import (
 var (
 	// ErrStale means that the ref was not at Old: someone else moved it first.
 	ErrStale = errors.New("the ref has moved")
-	// ErrRefused means that the remote will not take this write, however often it is tried.
+	// ErrRefused is the remote's own word that it will not take this write, however often it is tried.
 	ErrRefused = errors.New("the remote refuses the write")
 )
 
@@ -30,20 +29,38 @@ type Update struct{ Ref, Old, New string }
 // Whatever goes wrong on the way, it returns nil if the ref then stands at New.
 // Deletions may ride along, each on its own, and how they fare is not reported.
 func (r *Remote) Push(ctx context.Context, u Update, pack []byte, along ...Update) error {
-	// A compare-and-swap is safe to repeat: the second one finds the ref moved.
-	_, reply, err := r.request(transport.Repeatable(ctx), http.MethodPost, "/git-receive-pack", "git-receive-pack", pushRequest(u, pack, along))
+	reply, err := r.send(ctx, pushRequest(u, pack, along))
 	switch {
 	case err == nil:
-		err = r.outcome(ctx, u, reply)
-	case forge.StatusOf(err) != 0 && !forge.Passing(err):
-		return fmt.Errorf("%w: %w", ErrRefused, forge.Wrap(err, "push %s", u.Ref))
+		err = r.outcome(ctx, u, readReport(reply))
+	case denies(err):
+		err = r.confirmDenial(ctx, err)
 	}
 	return forge.Wrap(err, "push %s", u.Ref)
 }
 
+// pushGrace is how long a push that is under way may outlast its context.
+const pushGrace = 3 * time.Second
+
+// send avoids hanging up on a push. Gitea then kills its git, which can leave the ref locked until an administrator steps in.
+func (r *Remote) send(ctx context.Context, push []byte) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	lasting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(pushGrace, hangUp) })()
+	// A compare-and-swap is safe to repeat: the second one finds the ref moved.
+	_, reply, err := r.request(transport.Repeatable(lasting), http.MethodPost, "/"+receivePack, receivePack, push)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return reply, err
+}
+
 func pushRequest(u Update, pack []byte, along []Update) []byte {
 	id := cmp.Or(u.Old, u.New)
-	zero, format, capabilities := strings.Repeat("0", len(id)), FormatOf(id), "report-status"
+	zero, format, capabilities := strings.Repeat("0", len(id)), FormatOf(id), "report-status side-band-64k quiet"
 	if format.sha256 {
 		capabilities += " object-format=sha256"
 	}
@@ -61,28 +78,19 @@ func pushRequest(u Update, pack []byte, along []Update) []byte {
 	return append(body.Bytes(), pack...)
 }
 
-// outcome reads the remote's report. Its words do not tell a lost race from a refusal, so the ref is reread.
-func (r *Remote) outcome(ctx context.Context, u Update, reply []byte) error {
-	report := packp.NewReportStatus()
-	unreadable := report.Decode(bytes.NewReader(reply))
-	if unreadable == nil && report.Error() == nil && len(report.CommandStatuses) > 0 {
+// outcome rereads the ref after a failure, since the report's words do not tell a lost race from a refusal.
+func (r *Remote) outcome(ctx context.Context, u Update, said report) error {
+	if said.status == "ok" {
 		return nil
 	}
 	refs, err := r.Refs(ctx)
-	if err != nil {
-		return err
-	}
 	switch now := refs.Targets[u.Ref]; {
+	case err != nil:
+		return err
 	case now == u.New:
 		return nil
 	case now != u.Old:
 		return ErrStale
-	case unreadable == nil && report.UnpackStatus == "ok" && len(report.CommandStatuses) > 0:
-		said := report.CommandStatuses[0].Status
-		if !strings.Contains(said, "failed to") && !strings.Contains(said, "lock") {
-			return fmt.Errorf("%w: %s", ErrRefused, said)
-		}
 	}
-	// The ref was locked by a racer, or the remote broke off.
-	return fmt.Errorf("%w: %w", forge.ErrUnavailable, cmp.Or(unreadable, report.Error(), errors.New("no report")))
+	return said.failure()
 }

@@ -1,6 +1,7 @@
 package gitremote_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -71,7 +72,9 @@ func TestOneOfManyPushesWinsAndNoFaultIsTakenForAnother(t *testing.T) {
 	}
 
 	next := gitremote.Update{Ref: cursor, Old: at, New: shas[(slices.Index(shas, at)+1)%len(shas)]}
-	for who, token := range map[string]string{"a reader": r.Server.Token(giteatest.Reader), "a reading token": r.Server.ScopedToken(t, giteatest.Bot, "read:repository")} {
+	for who, token := range map[string]string{
+		"a reader": r.Server.Token(giteatest.Reader), "a reading token": r.Server.ScopedToken(t, giteatest.Bot, "read:repository"),
+	} {
 		if err := push(token, next); !errors.Is(err, gitremote.ErrRefused) || strings.Contains(err.Error(), token) {
 			t.Errorf("%s: %v", who, err)
 		}
@@ -88,6 +91,26 @@ func TestOneOfManyPushesWinsAndNoFaultIsTakenForAnother(t *testing.T) {
 		t.Errorf("with its reply lost: %v", err)
 	}
 }
+
+func TestAPushThatIsUnderWayIsNotHungUpOn(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	hungUp := true
+	client := &http.Client{Transport: roundTripper(func(req *http.Request) (*http.Response, error) {
+		cancel()
+		hungUp = req.Context().Err() != nil
+		<-req.Context().Done() // a forge that never answers does not hold the program up for good
+		return nil, req.Context().Err()
+	})}
+	err := gitremote.New("http://forge.invalid/a.git", client).Push(ctx, gitremote.Update{Ref: cursor, New: strings.Repeat("a", 40)}, nil)
+	if hungUp || !errors.Is(err, context.Canceled) {
+		t.Errorf("it hung up at once: %t, with %v", hungUp, err)
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
 func TestAListOfRefsIsWholeOrAnError(t *testing.T) {
 	t.Parallel()

@@ -62,8 +62,8 @@ func (r Refs) Under(prefix string) []string {
 	return names
 }
 
-// ErrNotGit means that the address answered, but not as a git remote.
-var ErrNotGit = errors.New("the address does not answer as a git repository")
+// ErrNotGit means that the address answered, but not as a git remote. It is passing, since a proxy's login page is one.
+var ErrNotGit = fmt.Errorf("%w: the address does not answer as a git repository", forge.ErrUnavailable)
 
 // Refs lists all refs in one request. It reads the list itself because go-git cannot read SHA-256 ids.
 func (r *Remote) Refs(ctx context.Context) (Refs, error) {
@@ -121,8 +121,11 @@ func (r *Remote) request(ctx context.Context, method, path, service string, body
 	}
 	resp, err := r.http.Do(req)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, asPassing(err)
 	}
 	reply, err := io.ReadAll(resp.Body)
+	if resp.StatusCode != http.StatusOK || strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+		err = ErrNotGit
+	}
 	return resp.Header, reply, errors.Join(err, resp.Body.Close())
 }

@@ -57,7 +57,9 @@ func TestTheAddressOrTheTokenTellsTheForgeWithNoRequest(t *testing.T) {
 
 func TestOtherwiseTheForgeIsAskedOnceWithoutTheToken(t *testing.T) {
 	network := &offline{}
-	client, err := connect.Open(t.Context(), connect.Options{URL: "https://git.example.com", Token: "odd", Base: network, Retry: transport.Retry{Attempts: 5}})
+	client, err := connect.Open(t.Context(), connect.Options{
+		URL: "https://git.example.com", Token: "odd", Base: network, Retry: transport.Retry{Attempts: 5},
+	})
 	if err != nil || client.Kind() != forge.Gitea || !slices.Equal(network.requests, []string{"https://git.example.com/api/v3/meta"}) {
 		t.Errorf("while it is down: %v after %q", err, network.requests)
 	}

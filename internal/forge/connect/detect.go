@@ -3,24 +3,25 @@ package connect
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
 	"landfall/internal/forge"
 	"landfall/internal/forge/github"
 	"landfall/internal/forge/transport"
+	"landfall/internal/lazy"
 )
 
 var (
-	githubToken = regexp.MustCompile(`^(gh[pousr]|github_pat)_`)
+	githubToken = lazy.Compile(`^(gh[pousr]|github_pat)_`)
 	// giteaToken is an access token, a job's token or an OAuth token, of Gitea or Forgejo.
-	giteaToken = regexp.MustCompile(`^([0-9a-f]{40}$|eyJ)`)
+	giteaToken = lazy.Compile(`^([0-9a-f]{40}$|eyJ)`)
 )
 
 // KindOfAPI tells the forge from the address of its API. It is "" for any other address.
 func KindOfAPI(address string) forge.Kind {
-	switch address = strings.TrimRight(strings.TrimSpace(address), "/"); {
+	address = strings.TrimRight(strings.TrimSpace(address), "/")
+	switch {
 	case strings.HasSuffix(address, "/api/v1"):
 		return forge.Gitea
 	case strings.HasSuffix(address, "/api/v3"):
@@ -34,9 +35,9 @@ func detect(ctx context.Context, base string, opts Options) forge.Kind {
 	switch kind := KindOfAPI(opts.URL); {
 	case kind != "":
 		return kind
-	case opts.App != nil, github.Hosted(base), githubToken.MatchString(opts.Token):
+	case opts.App != nil, github.Hosted(base), githubToken().MatchString(opts.Token):
 		return forge.GitHub
-	case giteaToken.MatchString(opts.Token), !answersAsGitHub(ctx, base, opts.Base):
+	case giteaToken().MatchString(opts.Token), !answersAsGitHub(ctx, base, opts.Base):
 		return forge.Gitea
 	}
 	return forge.GitHub
