@@ -169,7 +169,9 @@ func (r Range) onBranch(ctx context.Context, v *view.View, wave int) (guard.Verd
 	return guard.Judge(v.Config, changed, e.Contract), nil
 }
 
-func (r Range) onCommit(ctx context.Context, v *view.View, l *ledger.Ledger, parser *references.Parser, commit forge.Commit) (guard.Verdict, error) {
+func (r Range) onCommit(
+	ctx context.Context, v *view.View, l *ledger.Ledger, parser *references.Parser, commit forge.Commit,
+) (guard.Verdict, error) {
 	var waves []*contract.Contract
 	named, claimed := history.Named(parser, commit.Message), history.Trailers(commit.Message)
 	if wave := history.Merges(commit); wave > 0 {

@@ -45,7 +45,9 @@ func (r *Registry) Check(files []string) []Finding {
 		findings = append(findings, d.faults...)
 		for _, entry := range d.entries() {
 			if _, dangles := slices.BinarySearch(unused, entry); dangles && !isFolder(entry, files) {
-				findings = append(findings, Finding{Kind: Dangling, Domain: d.Name, Path: entry, Problem: "matches no tracked file: correct or remove it"})
+				findings = append(findings, Finding{
+					Kind: Dangling, Domain: d.Name, Path: entry, Problem: "matches no tracked file: correct or remove it",
+				})
 			}
 		}
 	}
@@ -55,7 +57,9 @@ func (r *Registry) Check(files []string) []Finding {
 	}
 	for _, file := range files {
 		if isSource(file) && !covered.Match(file) && !ignored.Match(file) {
-			findings = append(findings, Finding{Kind: Uncovered, Path: file, Problem: `is in no domain: add it to a domain's "packages", or to "ignore"`})
+			findings = append(findings, Finding{
+				Kind: Uncovered, Path: file, Problem: `is in no domain: add it to a domain's "packages", or to "ignore"`,
+			})
 		}
 	}
 	return findings

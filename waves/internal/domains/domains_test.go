@@ -33,7 +33,7 @@ func found(r *domains.Registry, query string) string {
 	return strings.Join(list, ", ")
 }
 
-func TestFind(t *testing.T) {
+func TestADomainIsFoundByNamePathOrSymptom(t *testing.T) {
 	r := parse(t, sample(t))
 	for query, want := range map[string]string{
 		"Proxy": "proxy by name", "domain:proxy": "proxy by name", "prxy": "proxy by name", "ENTRY": "proxy by alias",
@@ -67,15 +67,17 @@ func TestAScopesDomains(t *testing.T) {
 	}
 }
 
-func TestCheck(t *testing.T) {
+func TestCheckFindsDuplicateDanglingAndUncoveredEntries(t *testing.T) {
 	r := parse(t, []byte(`{"ignore": ["gen/"], "domains": [
 		{"domain": "a", "packages": {"go": [".\\src", "gone", "../out", "lib/nats.go"]}, "key_files": [{"path": "src/moved.go"}, {"path": "main.go"}]},
 		{"domain": "b", "aliases": ["A"], "packages": {"ts": "web/**/*.ts", "go": []}}]}`))
 	var got []string
-	for _, f := range r.Check([]string{"src/a.go", "src2/a.go", "main.go", "README.md", "gen/x.go", "vendor/x/y.go", "web/a/b.ts", "web/c.js", "lib/nats.go/a.go"}) {
+	files := []string{"src/a.go", "src2/a.go", "main.go", "README.md", "gen/x.go", "vendor/x/y.go", "web/a/b.ts", "web/c.js", "lib/nats.go/a.go"}
+	for _, f := range r.Check(files) {
 		got = append(got, f.Kind+" "+f.Path)
 	}
-	if want := []string{"duplicate ", "dangling ../out", "dangling gone", "dangling src/moved.go", "uncovered src2/a.go", "uncovered web/c.js"}; !slices.Equal(got, want) {
+	want := []string{"duplicate ", "dangling ../out", "dangling gone", "dangling src/moved.go", "uncovered src2/a.go", "uncovered web/c.js"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

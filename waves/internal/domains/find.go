@@ -3,13 +3,13 @@ package domains
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
 
+	"landfall/internal/lazy"
 	"landfall/waves/internal/scope"
 )
 
@@ -40,13 +40,13 @@ const (
 	bySummary  = 100
 )
 
-var lineNumber = regexp.MustCompile(`(:\d+){1,2}:?$`)
+var lineNumber = lazy.Compile(`(:\d+){1,2}:?$`)
 
 // Find lists the domains that a path, name, alias or symptom points to, best first. It is never nil.
 func (r *Registry) Find(typed string) []Match {
 	typed = strings.TrimSpace(typed[:min(len(typed), MaxQuery)])
 	q := query{text: strings.ToLower(typed), words: words(typed)}
-	if clean, err := scope.Clean(lineNumber.ReplaceAllString(typed, "")); err == nil {
+	if clean, err := scope.Clean(lineNumber().ReplaceAllString(typed, "")); err == nil {
 		q.path = scope.Compile(clean)
 	}
 	matches := []Match{}

@@ -83,7 +83,8 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 func (t texts) clean() []string {
 	list := []string{}
 	for _, text := range t {
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			list = append(list, text)
 		}
 	}
@@ -128,7 +129,8 @@ func Parse(data []byte) (*Registry, error) {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			err = fmt.Errorf("%s cannot be a JSON %s; write it as in %s", cmp.Or(wrong.Field, "it"), wrong.Value, example)
 		}
-		if s.Domain = strings.TrimSpace(cmp.Or(s.Domain, s.Name)); err == nil && s.Domain == "" {
+		s.Domain = strings.TrimSpace(cmp.Or(s.Domain, s.Name))
+		if err == nil && s.Domain == "" {
 			err = errors.New(`it has no name: add one, as in "domain": "proxy"`)
 		}
 		if err != nil {
@@ -160,7 +162,8 @@ func (s stored) domain() Domain {
 	packages := scope.NewSet(d.packages...)
 	for _, key := range s.KeyFiles {
 		if path, ok := clean(key.Path); ok {
-			if d.KeyFiles = append(d.KeyFiles, KeyFile{Path: path, Why: key.Why}); !packages.Covers(scope.Compile(path)) {
+			d.KeyFiles = append(d.KeyFiles, KeyFile{Path: path, Why: key.Why})
+			if !packages.Covers(scope.Compile(path)) {
 				d.Paths = append(d.Paths, path)
 			}
 		}

@@ -23,9 +23,14 @@ func Workflows() []string {
 	return []string{".gitea/workflows/", ".forgejo/workflows/", ".github/workflows/"}
 }
 
-// Machinery lists what is always protected: the config, the domain registry and workflows.
+// agentSettings lists what coding agents load from a checkout without asking: hooks, tools and servers.
+func agentSettings() []string {
+	return []string{".claude/", ".mcp.json", ".codex/", ".opencode/", "opencode.json", "opencode.jsonc", ".gemini/"}
+}
+
+// Machinery lists what is always protected: the config, the domain registry, workflows and agents' settings.
 func Machinery(cfg config.Config) []string {
-	paths := slices.Concat(config.Paths(), Workflows())
+	paths := slices.Concat(config.Paths(), Workflows(), agentSettings())
 	if cfg.Domains != "" {
 		paths = append(paths, cfg.Domains)
 	}
@@ -68,7 +73,8 @@ func Judge(cfg config.Config, changed []string, waves ...*contract.Contract) Ver
 func (v Verdict) And(other Verdict) Verdict {
 	return Verdict{
 		OK: v.OK && other.OK, Waves: union(v.Waves, other.Waves), Files: v.Files + other.Files,
-		Outside: union(v.Outside, other.Outside), Protected: union(v.Protected, other.Protected), Cancelled: union(v.Cancelled, other.Cancelled),
+		Outside: union(v.Outside, other.Outside), Protected: union(v.Protected, other.Protected),
+		Cancelled: union(v.Cancelled, other.Cancelled),
 	}
 }
 
@@ -82,7 +88,9 @@ func union[T cmp.Ordered](a, b []T) []T {
 func (v Verdict) Status(room int) forge.Status {
 	name := "wave " + numbers(v.Waves)
 	if v.OK {
-		return forge.Status{Context: Context, State: forge.Success, Description: fmt.Sprintf("%s: within the scope (files changed: %d)", name, v.Files)}
+		return forge.Status{
+			Context: Context, State: forge.Success, Description: fmt.Sprintf("%s: within the scope (files changed: %d)", name, v.Files),
+		}
 	}
 	var parts []string
 	if len(v.Cancelled) > 0 {
@@ -99,7 +107,9 @@ func (v Verdict) Status(room int) forge.Status {
 	if len(v.Outside) > 0 {
 		parts = append(parts, "outside the scope: "+fit(v.Outside, share))
 	}
-	return forge.Status{Context: Context, State: forge.Failure, Description: markdown.Clip(markdown.Line(name+": "+strings.Join(parts, "; ")), room)}
+	return forge.Status{
+		Context: Context, State: forge.Failure, Description: markdown.Clip(markdown.Line(name+": "+strings.Join(parts, "; ")), room),
+	}
 }
 
 // Concerns reports whether a status is a verdict on a wave.

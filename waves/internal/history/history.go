@@ -28,7 +28,10 @@ type History struct {
 
 // New makes no request.
 func New(f Forge, parser *references.Parser) *History {
-	return &History{forge: f, parser: parser, ranges: map[[2]string][]forge.Commit{}, diffs: map[[2]string][]string{}, folders: map[string][]forge.TreeEntry{}}
+	return &History{
+		forge: f, parser: parser, ranges: map[[2]string][]forge.Commit{}, diffs: map[[2]string][]string{},
+		folders: map[string][]forge.TreeEntry{},
+	}
 }
 
 // Range lists the commits that head reaches and not does not, parents first. With either unknown
@@ -39,7 +42,8 @@ func (h *History) Range(ctx context.Context, head, not string) ([]forge.Commit, 
 		return commits, nil
 	}
 	commits, err := h.forge.Commits(ctx, forge.CommitQuery{Head: head, Not: not})
-	if err = forge.Ignore(err, forge.ErrNotFound); err == nil {
+	err = forge.Ignore(err, forge.ErrNotFound)
+	if err == nil {
 		h.ranges[key] = commits
 	}
 	return commits, err

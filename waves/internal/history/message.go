@@ -1,21 +1,21 @@
 package history
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 	"landfall/internal/references"
 )
 
-var trailer = regexp.MustCompile(`(?im)^[ \t]*wave[ \t]*:[ \t]*((?:#?\d{1,9}\b[ \t,]*)+)\r?$`)
+var trailer = lazy.Compile(`(?im)^[ \t]*wave[ \t]*:[ \t]*((?:#?\d{1,9}\b[ \t,]*)+)\r?$`)
 
 // Trailers lists the waves that a message names in "Wave: 42" trailers.
 func Trailers(message string) []int {
 	var waves []int
-	for _, m := range trailer.FindAllStringSubmatch(message, -1) {
+	for _, m := range trailer().FindAllStringSubmatch(message, -1) {
 		for _, field := range strings.FieldsFunc(m[1], func(r rune) bool { return r < '0' || r > '9' }) {
 			if n, _ := strconv.Atoi(field); n > 0 {
 				waves = append(waves, n)
@@ -37,12 +37,12 @@ func Named(parser *references.Parser, message string) []int {
 	return slices.Compact(named)
 }
 
-var mergeSubject = regexp.MustCompile(`^Merge (?:branch '|remote-tracking branch '[\w.-]+/)wave/([1-9]\d{0,8})'`)
+var mergeSubject = lazy.Compile(`^Merge (?:branch '|remote-tracking branch '[\w.-]+/)wave/([1-9]\d{0,8})'`)
 
 // Merges returns the wave whose branch git says that a commit merges, or 0. The branch may be gone,
 // or never have been pushed.
 func Merges(c forge.Commit) int {
-	m := mergeSubject.FindStringSubmatch(c.Message)
+	m := mergeSubject().FindStringSubmatch(c.Message)
 	if m == nil || len(c.Parents) != 2 {
 		return 0
 	}

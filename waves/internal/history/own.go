@@ -109,12 +109,14 @@ func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forg
 	for _, sha := range slices.Concat(q.Known, h.fromTip(q, l.bySHA, line)) {
 		l.own[sha] = true
 	}
-	if work.Pending, err = l.missing(ctx, pending); err != nil {
+	work.Pending, err = l.missing(ctx, pending)
+	if err != nil {
 		return Work{}, err
 	}
 	for _, c := range commits {
 		if Merges(c) == q.Issue {
-			for _, sha := range h.fromTip(Query{Issue: q.Issue, Tip: c.Parents[1], Starts: q.Starts, Known: q.Known, Foreign: q.Foreign}, l.bySHA, line) {
+			merged := Query{Issue: q.Issue, Tip: c.Parents[1], Starts: q.Starts, Known: q.Known, Foreign: q.Foreign}
+			for _, sha := range h.fromTip(merged, l.bySHA, line) {
 				l.own[sha] = true
 			}
 			carriers[c.SHA] = true
@@ -138,19 +140,23 @@ func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forg
 		squashed := len(absent) == len(theirs)
 		work.Pull, carriers[pull.MergeSHA], l.own[pull.MergeSHA] = &pull, !squashed, l.own[pull.MergeSHA] || squashed
 	}
-	undone := Undone(commits)
+	undone, catchUps, newest := Undone(commits), mergesOnBranch(q, l.bySHA), ""
 	for _, c := range commits {
 		if !undone[c.SHA] && slices.Contains(h.parser.Parse(c.Message).Closes, q.Issue) {
 			work.Closer = &c
 		}
 		onlyCarries := len(c.Parents) > 1 && (carriers[c.SHA] || l.own[c.Parents[1]] || c.Parents[1] == q.Tip && len(work.Landed) > 0)
-		if (l.own[c.SHA] || h.names(q, c)) && !onlyCarries {
+		if !l.own[c.SHA] && !h.names(q, c) || onlyCarries {
+			continue
+		}
+		newest = c.SHA
+		if !catchUps[c.SHA] {
 			l.own[c.SHA], work.Landed = true, append(work.Landed, c)
 		}
 	}
 	if len(work.Landed) > 0 {
 		last := work.Landed[len(work.Landed)-1]
-		work.Arrival = arrival(commits, line, last.SHA)
+		work.Arrival = arrival(commits, line, newest)
 		if brought, err := h.brought(ctx, q, pending, len(work.Pending) == 0, last); err != nil {
 			return Work{}, err
 		} else if brought {
@@ -158,6 +164,20 @@ func (h *History) on(ctx context.Context, q Query, branch Branch, pending []forg
 		}
 	}
 	return work, nil
+}
+
+// mergesOnBranch lists the merges that were made on a wave's own branch. They may name the wave, but what they change is the base's work.
+func mergesOnBranch(q Query, bySHA map[string]forge.Commit) map[string]bool {
+	tips, merges := []string{q.Tip}, map[string]bool{}
+	for _, pull := range q.Merged {
+		tips = append(tips, pull.HeadSHA)
+	}
+	for _, tip := range tips {
+		for c, ok := bySHA[tip]; ok && !slices.Contains(q.Starts, c.SHA); c, ok = firstParent(bySHA, c) {
+			merges[c.SHA] = len(c.Parents) > 1
+		}
+	}
+	return merges
 }
 
 // firstParents is a branch's own line of history.

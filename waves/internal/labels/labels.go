@@ -33,7 +33,7 @@ func Set(f forge.Labels, issue forge.Issue, name string, want bool, reason strin
 
 // SetPhase plans that of the phases' labels an issue carries only this one's.
 func SetPhase(f forge.Labels, issue forge.Issue, phase contract.Phase) []change.Change {
-	reason := "the wave is " + string(phase)
+	reason := "the wave's phase is " + string(phase)
 	var changes []change.Change
 	for _, other := range contract.Phases() {
 		if other != phase {
@@ -49,9 +49,33 @@ func SetPhase(f forge.Labels, issue forge.Issue, phase contract.Phase) []change.
 func ensure(ctx context.Context, f forge.Labels, names ...string) error {
 	existing, err := f.Labels(ctx)
 	for _, label := range contract.Labels() {
-		if err == nil && slices.Contains(names, label.Name) && !slices.ContainsFunc(existing, func(l forge.Label) bool { return l.Name == label.Name }) {
+		if err == nil && slices.Contains(names, label.Name) &&
+			!slices.ContainsFunc(existing, func(l forge.Label) bool { return l.Name == label.Name }) {
 			err = forge.Ignore(f.CreateLabel(ctx, label), forge.ErrInvalid) // GitHub refuses the second of two racers
 		}
 	}
 	return err
+}
+
+// Remember returns f with a list of labels that is read only once. It serves one pass.
+func Remember(f forge.Labels) forge.Labels { return &remembered{repo: f} }
+
+// repo lets remembered embed the interface and still have a method of its name.
+type repo = forge.Labels
+
+type remembered struct {
+	repo
+	list []forge.Label
+}
+
+func (r *remembered) Labels(ctx context.Context) (_ []forge.Label, err error) {
+	if r.list == nil {
+		r.list, err = r.repo.Labels(ctx)
+	}
+	return r.list, err
+}
+
+func (r *remembered) CreateLabel(ctx context.Context, label forge.Label) error {
+	r.list = nil
+	return r.repo.CreateLabel(ctx, label)
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 	"time"
 
 	"landfall/internal/change"
@@ -66,6 +68,16 @@ func (l *Ledger) see(refs gitremote.Refs) {
 // Head is the commit that reads see, or "" if there is no ledger yet.
 func (l *Ledger) Head() string { return l.head }
 
+// Tip returns the head's parent, and the forge's time when the head was made.
+func (l *Ledger) Tip(ctx context.Context) (parent string, made time.Time, err error) {
+	commit, err := l.commit(ctx, l.head, 1)
+	if fields := strings.Fields(commit.Header("committer")); len(fields) > 2 {
+		seconds, _ := strconv.ParseInt(fields[len(fields)-2], 10, 64) // an unreadable time counts as long ago
+		made = time.Unix(seconds, 0)
+	}
+	return commit.Header("parent"), made, err
+}
+
 // Refresh moves to the branch's present head.
 func (l *Ledger) Refresh(ctx context.Context) error {
 	refs, err := l.git.Refs(ctx)
@@ -107,14 +119,14 @@ func (l *Ledger) attempt(ctx context.Context, decide func(tx *Tx) error) error {
 	if err := decide(tx); err != nil {
 		return err
 	}
-	if err := tx.settle(ctx, &l.snapshot); err != nil || len(tx.written) == 0 {
+	if err := tx.dropUnchanged(ctx, &l.snapshot); err != nil || len(tx.written) == 0 {
 		return err
 	}
 	if err := l.room(); err != nil {
 		return err
 	}
-	write, published := tx.change(), false
-	write.Do = func(ctx context.Context) error {
+	steps, published := tx.changes(), false
+	steps[0].Do = func(ctx context.Context) error {
 		published = true
 		objects, err := tx.build(ctx, l.refs.At)
 		if err != nil {
@@ -122,7 +134,7 @@ func (l *Ledger) attempt(ctx context.Context, decide func(tx *Tx) error) error {
 		}
 		return l.publish(ctx, objects)
 	}
-	err := l.apply.Apply(ctx, write)
+	err := l.apply.Apply(ctx, steps...)
 	if err == nil && !published {
 		l.overlay = tx.overlay
 	}

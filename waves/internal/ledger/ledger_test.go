@@ -200,8 +200,9 @@ func TestWhoCannotWriteIsToldSo(t *testing.T) {
 	repo := giteatest.Shared(t).NewRepo(t)
 	refused := func(word string) {
 		t.Helper()
-		if refusal, ok := errors.AsType[*change.Refusal](open(repo).Transact(t.Context(), count(t.Context()))); !ok || !strings.Contains(refusal.Text, word) {
-			t.Errorf("got %v, want a refusal that says %q", refusal, word)
+		err := open(repo).Transact(t.Context(), count(t.Context()))
+		if refusal, ok := errors.AsType[*change.Refusal](err); !ok || !strings.Contains(refusal.Text, word) {
+			t.Errorf("got %v, want a refusal that says %q", err, word)
 		}
 	}
 	refused("empty")

@@ -75,6 +75,28 @@ func (s *snapshot) folder(ctx context.Context, dir string) (map[string]string, e
 	return ids, err
 }
 
+// Prefetch reads some of the root's files and folders in one request, which saves each its own.
+func (s *snapshot) Prefetch(ctx context.Context, names ...string) error {
+	root, err := s.root(ctx)
+	if err != nil {
+		return fmt.Errorf("read the ledger: %w", err)
+	}
+	entries, err := s.entries(ctx, root)
+	var ids []string
+	for _, e := range entries {
+		if slices.Contains(names, e.Name) {
+			ids = append(ids, e.ID)
+		}
+	}
+	if err == nil {
+		_, err = s.objects(ctx, ids...)
+	}
+	if err != nil {
+		return fmt.Errorf("read the ledger: %w", err)
+	}
+	return nil
+}
+
 // prefixOf returns "contracts/" for "contracts", and "" for the root.
 func prefixOf(dir string) string { return strings.TrimPrefix(path.Clean(dir)+"/", "./") }
 
@@ -84,7 +106,8 @@ func (s *snapshot) List(ctx context.Context, dir string) ([]string, error) {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}
 	for name, data := range s.overlay {
-		if delete(ids, name); data != nil && path.Dir(name) == path.Clean(dir) {
+		delete(ids, name)
+		if data != nil && path.Dir(name) == path.Clean(dir) {
 			ids[name] = ""
 		}
 	}
@@ -116,7 +139,8 @@ func (s *snapshot) ReadFiles(ctx context.Context, paths ...string) ([]File, erro
 		dir := path.Dir(name)
 		if folders[dir] == nil {
 			var err error
-			if folders[dir], err = s.folder(ctx, dir); err != nil {
+			folders[dir], err = s.folder(ctx, dir)
+			if err != nil {
 				return nil, fmt.Errorf("read the ledger: %w", err)
 			}
 		}
@@ -184,7 +208,8 @@ func (s *snapshot) lastReadable(ctx context.Context, path string, readable func(
 				continue
 			}
 			blobs, err := s.objects(ctx, id)
-			if tried = id; err != nil || readable(own(blobs[0].Data)) {
+			tried = id
+			if err != nil || readable(own(blobs[0].Data)) {
 				return blobs[0], err
 			}
 		}

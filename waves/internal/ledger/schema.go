@@ -86,7 +86,8 @@ func marshal[T any](value T) (json.RawMessage, error) {
 
 // keep returns next with the keys that stored has and known lacks.
 func keep(stored, known, next json.RawMessage) json.RawMessage {
-	if stored = bytes.TrimSpace(stored); len(stored) == 0 || len(known) == 0 || stored[0] != next[0] || known[0] != next[0] {
+	stored = bytes.TrimSpace(stored)
+	if len(stored) == 0 || len(known) == 0 || stored[0] != next[0] || known[0] != next[0] {
 		return next
 	}
 	switch next[0] {
@@ -129,7 +130,8 @@ func keepInList(stored, known, next []json.RawMessage) json.RawMessage {
 		if j < 0 && !moved && i < len(known) {
 			j = i
 		}
-		if parts[i] = next[i]; j >= 0 && len(stored) == len(known) {
+		parts[i] = next[i]
+		if j >= 0 && len(stored) == len(known) {
 			parts[i] = keep(stored[j], known[j], next[i])
 		}
 	}

@@ -39,7 +39,8 @@ func (c *Cache) put(key string, o gitremote.Object) {
 	const overhead = 200
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.size += cap(o.Data) + overhead; c.size > generation {
+	c.size += cap(o.Data) + overhead
+	if c.size > generation {
 		c.old, c.young, c.size = c.young, map[string]gitremote.Object{}, 0
 	}
 	c.young[key] = o
@@ -65,7 +66,8 @@ func (s store) objects(ctx context.Context, ids ...string) ([]gitremote.Object, 
 	var missing []string
 	for i, id := range ids {
 		var cached bool
-		if found[i], cached = s.cache.get(id); !cached && id != "" {
+		found[i], cached = s.cache.get(id)
+		if !cached && id != "" {
 			missing = append(missing, id)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/config"
 	"landfall/internal/gitremote"
+	"landfall/internal/lazy"
 	"landfall/internal/markdown"
 )
 
@@ -44,8 +44,8 @@ func (tx *Tx) Describe(action, subject, reason string) {
 	tx.steps = append(tx.steps, change.Change{Action: action, Subject: subject, Reason: reason})
 }
 
-// settle checks the writes, and drops those that change nothing.
-func (tx *Tx) settle(ctx context.Context, before *snapshot) error {
+// dropUnchanged checks the writes, and drops those that change nothing.
+func (tx *Tx) dropUnchanged(ctx context.Context, before *snapshot) error {
 	paths := slices.Sorted(maps.Keys(tx.written))
 	for _, path := range paths {
 		if !fs.ValidPath(path) || path == "." || strings.ContainsRune(path, 0) {
@@ -66,13 +66,25 @@ func (tx *Tx) settle(ctx context.Context, before *snapshot) error {
 	return err
 }
 
-// change is the first step, with the others in its reason.
-func (tx *Tx) change() change.Change {
-	if len(tx.steps) == 0 {
-		return change.Change{Action: "update", Subject: config.LedgerBranch, Reason: strings.Join(slices.Sorted(maps.Keys(tx.written)), ", ")}
+// changes lists the steps, of which there is at least one. The first one's Do is left to the caller,
+// and makes the commit for all.
+func (tx *Tx) changes() []change.Change {
+	steps := slices.Clone(tx.steps)
+	if len(steps) == 0 {
+		paths := strings.Join(slices.Sorted(maps.Keys(tx.written)), ", ")
+		steps = []change.Change{{Action: "update", Subject: config.LedgerBranch, Reason: paths}}
 	}
-	first := tx.steps[0]
-	for _, step := range tx.steps[1:] {
+	for i := range steps {
+		steps[i].Do = func(context.Context) error { return nil }
+	}
+	return steps
+}
+
+// summary is the first step, with the others in its reason.
+func (tx *Tx) summary() change.Change {
+	steps := tx.changes()
+	first := steps[0]
+	for _, step := range steps[1:] {
 		first.Reason += "; " + step.String()
 	}
 	return first
@@ -80,13 +92,13 @@ func (tx *Tx) change() change.Change {
 
 // A forge notes a commit on each issue that its message refers to, and notifies whom it mentions.
 var (
-	numbered = regexp.MustCompile(`(?i)(?:[#!]|\bGH-)(\d)`)
-	linked   = regexp.MustCompile(`://|@`)
+	numbered = lazy.Compile(`(?i)(?:[#!]|\bGH-)(\d)`)
+	linked   = lazy.Compile(`://|@`)
 )
 
 func defuse(text string, most int) string {
-	text = numbered.ReplaceAllString(markdown.Clip(markdown.Line(text), most), " issue $1")
-	return markdown.Line(strings.ReplaceAll(linked.ReplaceAllString(text, " "), "wave  issue", "wave"))
+	text = numbered().ReplaceAllString(markdown.Clip(markdown.Line(text), most), " issue $1")
+	return markdown.Line(strings.ReplaceAll(linked().ReplaceAllString(text, " "), "wave  issue", "wave"))
 }
 
 // build returns the new blobs and trees, and last the commit.
@@ -105,7 +117,7 @@ func (tx *Tx) build(ctx context.Context, now time.Time) ([]gitremote.Object, err
 		text += "parent " + tx.head + "\n"
 	}
 	// The random trailer keeps two racers that decide alike from making one commit and both winning.
-	who, c := fmt.Sprintf("Landfall <landfall@landfall.invalid> %d +0000", now.Unix()), tx.change()
+	who, c := fmt.Sprintf("Landfall <landfall@landfall.invalid> %d +0000", now.Unix()), tx.summary()
 	text += fmt.Sprintf("author %s\ncommitter %s\n\n%s\n\n%s\n\nTransition: %s\n",
 		who, who, defuse(c.Action+" "+c.Subject, 100), defuse(c.Reason, 2000), rand.Text())
 	return append(objects, tree, tx.format.Object(plumbing.CommitObject, []byte(text))), nil

@@ -10,6 +10,7 @@ import (
 
 	"landfall/internal/markdown"
 	"landfall/internal/nearest"
+	"landfall/internal/textfile"
 	"landfall/internal/yamlfile"
 )
 
@@ -19,7 +20,7 @@ const maxTitle = 200
 // FromYAML turns a need file into an issue. Its keys are "title" and the sections' names.
 func FromYAML(data []byte) (title, body string, err error) {
 	if len(data) > MaxSize {
-		return "", "", fmt.Errorf("the file has %d kB and may have %d: is it the right file?", len(data)>>10, MaxSize>>10)
+		return "", "", textfile.TooLargeError{Limit: MaxSize}
 	}
 	pairs, err := topLevel(clean(string(data)))
 	if err != nil {
@@ -94,7 +95,8 @@ func render(value ast.Node, name section) (string, error) {
 		if name == objective {
 			marker = fmt.Sprintf("%d. ", i+1)
 		}
-		if text = markdown.Line(text); name == scope && !strings.ContainsAny(text, "`,") {
+		text = markdown.Line(text)
+		if name == scope && !strings.ContainsAny(text, "`,") {
 			text = "`" + text + "`" // or its asterisks would show as emphasis
 		}
 		lines = append(lines, marker+text)

@@ -4,9 +4,10 @@ package need
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
+	"slices"
 	"strings"
 
+	"landfall/internal/lazy"
 	"landfall/internal/textfile"
 )
 
@@ -40,7 +41,8 @@ func Parse(body string) Need {
 	n := Need{
 		Objective: prose(found[objective]), Scope: items(found[scope], false), Acceptance: items(found[acceptance], true),
 		Evidence: items(found[evidence], true), Entities: items(found[entities], true), Effects: items(found[effects], true),
-		NonGoals: items(found[nonGoals], true), After: items(found[after], false), Base: first(base), Difficulty: strings.ToLower(first(difficulty)),
+		NonGoals: items(found[nonGoals], true), After: items(found[after], false), Base: first(base),
+		Difficulty: strings.ToLower(first(difficulty)),
 	}
 	for _, item := range items(found[verification], true) {
 		n.Verification = append(n.Verification, obligations(item)...)
@@ -59,9 +61,9 @@ func clean(body string) string {
 }
 
 var (
-	bullet  = regexp.MustCompile(`^(?:•\s*|(?:[-*+–]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?`)
-	nothing = regexp.MustCompile(`(?i)^[_*]*(no response|none|n/a|tbd|-|)\.?[_*]*$`)
-	ruler   = regexp.MustCompile(`^([-*_] *){3,}$`)
+	bullet  = lazy.Compile(`^(?:•\s*|(?:[-*+–]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$))?(?:\[[ xX]?\](?:\s+|$))?`)
+	nothing = lazy.Compile(`(?i)^[_*]*(no response|none|n/a|tbd|-|)\.?[_*]*$`)
+	ruler   = lazy.Compile(`^([-*_] *){3,}$`)
 )
 
 // items reads a section as a list. With wrapped, an indented line goes on with the item above it.
@@ -71,9 +73,9 @@ func items(lines []line, wrapped bool) []string {
 	open := false
 	for _, l := range lines {
 		text := strings.TrimSpace(l.text)
-		marker := bullet.FindString(text)
+		marker := bullet().FindString(text)
 		switch item := text[len(marker):]; {
-		case l.fence, l.heading, l.fenced && strings.HasPrefix(text, "# "), nothing.MatchString(item), ruler.MatchString(text),
+		case l.fence, l.heading, l.fenced && strings.HasPrefix(text, "# "), nothing().MatchString(item), ruler().MatchString(text),
 			strings.HasSuffix(strings.TrimRight(item, "*_"), ":") && !isProof(item) && (marker == "" || !wrapped):
 			open = false
 		case wrapped && open && marker == "" && strings.TrimLeft(l.text, " \t") != l.text && !isProof(item):
@@ -85,34 +87,41 @@ func items(lines []line, wrapped bool) []string {
 	return all
 }
 
+// prose reads a section as text. Of one that is a single block, it takes what is in the block.
 func prose(lines []line) string {
 	var b strings.Builder
+	fences := slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.fenced || strings.TrimSpace(l.text) == "" })
+	quoted := len(fences) == 2 && fences[0].fence && fences[1].fence
 	for _, l := range lines {
-		b.WriteString(strings.TrimRight(l.text, " \t") + "\n")
+		if !quoted || l.fenced {
+			b.WriteString(strings.TrimRight(l.text, " \t") + "\n")
+		}
 	}
 	text := strings.TrimSpace(b.String())
-	if text = strings.TrimSpace(strings.TrimSuffix(text, "\n---")); nothing.MatchString(text) {
+	text = strings.TrimSpace(strings.TrimSuffix(text, "\n---"))
+	if nothing().MatchString(text) {
 		return ""
 	}
 	return text
 }
 
 var (
-	tightProof = regexp.MustCompile(`(?i)^proof:([^\s,;]*)(?:\s.*)?$`)
+	tightProof = lazy.Compile(`(?i)^proof:([^\s,;]*)(?:\s.*)?$`)
 	// A space after the colon is taken only before a single word, so that "Proof: it boots" stays prose.
-	spacedProof = regexp.MustCompile(`(?i)^proof:\s+([^\s,;]+)(?:\s+[-–—(#].*)?$`)
+	spacedProof = lazy.Compile(`(?i)^proof:\s+([^\s,;]+)(?:\s+[-–—(#].*)?$`)
 	// proofList is "proofs: unit, lint", and proofThen "proof:unit, it idles out".
-	proofList = regexp.MustCompile(`(?i)^proofs? ?:\s*([\w./-]+(?:\s*,\s*[\w./-]+)*)$`)
-	listComma = regexp.MustCompile(`\s*,\s*`)
-	proofThen = regexp.MustCompile("(?i)^(`?proof:[^\\s,;]+)(?:\\s*[,;]\\s*(?:and\\s+)?|\\s+and\\s+)([^\\s,;].*)$")
-	nextProof = regexp.MustCompile("(?i)(?:\\s*[,;]\\s*|\\s+)(?:and\\s+)?(`?proof:)")
+	proofList = lazy.Compile(`(?i)^proofs? ?:\s*([\w./-]+(?:\s*,\s*[\w./-]+)*)$`)
+	listComma = lazy.Compile(`\s*,\s*`)
+	proofThen = lazy.Compile("(?i)^(`?proof:[^\\s,;]+)(?:\\s*[,;]\\s*(?:and\\s+)?|\\s+and\\s+)([^\\s,;].*)$")
+	nextProof = lazy.Compile("(?i)(?:\\s*[,;]\\s*|\\s+)(?:and\\s+)?(`?proof:)")
 )
 
 func proofName(item string) (string, bool) {
 	item = strings.TrimRight(strings.NewReplacer("`", "", "*", "").Replace(item), ",; ")
-	m := spacedProof.FindStringSubmatch(item)
+	m := spacedProof().FindStringSubmatch(item)
 	if m == nil {
-		if m = tightProof.FindStringSubmatch(item); m == nil || m[1] == "" && strings.Contains(item, " ") {
+		m = tightProof().FindStringSubmatch(item)
+		if m == nil || m[1] == "" && strings.Contains(item, " ") {
 			return "", false
 		}
 	}
@@ -131,13 +140,13 @@ const longestList = 2000
 func obligations(item string) []string {
 	if len(item) > longestList {
 		return mixed(item)
-	} else if m := proofList.FindStringSubmatch(item); m != nil {
-		item = "proof:" + listComma.ReplaceAllString(m[1], " proof:")
-	} else if m := proofThen.FindStringSubmatch(item); m != nil {
+	} else if m := proofList().FindStringSubmatch(item); m != nil {
+		item = "proof:" + listComma().ReplaceAllString(m[1], " proof:")
+	} else if m := proofThen().FindStringSubmatch(item); m != nil {
 		return append(obligations(m[1]), obligations(m[2])...)
 	}
 	var all []string
-	for part := range strings.SplitSeq(nextProof.ReplaceAllString(item, "\n$1"), "\n") {
+	for part := range strings.SplitSeq(nextProof().ReplaceAllString(item, "\n$1"), "\n") {
 		name, ok := proofName(part)
 		if !ok {
 			return mixed(item)
@@ -147,7 +156,7 @@ func obligations(item string) []string {
 	return all
 }
 
-var namedProof = regexp.MustCompile("(?i)(?:^|[\\s`(])proof:([A-Za-z0-9][\\w./-]*)")
+var namedProof = lazy.Compile("(?i)(?:^|[\\s`(])proof:([A-Za-z0-9][\\w./-]*)")
 
 // mixed keeps a sentence, and beside it each proof that it names, so that none goes unrun.
 func mixed(item string) []string {
@@ -155,7 +164,7 @@ func mixed(item string) []string {
 	if strings.HasPrefix(item, "proof:") { // it must not pass for a proof itself
 		all[0] = "P" + item[1:]
 	}
-	for _, m := range namedProof.FindAllStringSubmatch(item, -1) {
+	for _, m := range namedProof().FindAllStringSubmatch(item, -1) {
 		all = append(all, "proof:"+strings.TrimRight(m[1], "."))
 	}
 	return all

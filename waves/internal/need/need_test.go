@@ -11,16 +11,23 @@ import (
 )
 
 var spellings = map[string]string{
-	"form":               "### Objective\n\nStream.\n\n### Scope\n\n- src/\n- tui/**/*.go\n\n### Verification\n\n- proof:unit\n- It idles out\n\n### After\n\n_No response_\n\n### Difficulty\n\nNone",
-	"CRLF and any case":  "# OBJECTIVE:\r\nStream.\r\n###### scope\r\n1. src/\r\n2) tui/**/*.go\r\n## Verification ##\r\n- [ ] `proof:unit`\r\n- [x] It idles\r\n  out\r\n",
-	"bold labels":        "Hello.\n\n**Objective:** Stream.\n**Scope**:\n* src/\n* tui/**/*.go\n\n__Verification__\nProof: unit\nIt idles out\n\n**Notes:** none of this\n- counts",
-	"plain labels":       "Objective: Stream.\nScope:\nsrc/\ntui/**/*.go\nVerification: proof:unit (the fast ones)\n- It idles out",
-	"underlined":         "Objective\n=========\nStream.\n\nScope\n-----\nThese files:\n```text\nsrc/\ntui/**/*.go\n```\n---\nVerification\n---\n+ proof: `unit`\n+ It idles out",
-	"emphasis":           "### **Objective:** Stream.\n### **Scope:** src/\ntui/**/*.go\n\nNot in scope:\n### _Verification:_\nproof:unit\nIt idles out",
-	"italics and HTML":   "1. **Objective** - Stream.\n\n*Scope:*\n- src/\n- tui/**/*.go\n\n<h3>Verification</h3>\nproof:unit\nIt idles out\n***After***\n_No response_",
+	"form": "### Objective\n\nStream.\n\n### Scope\n\n- src/\n- tui/**/*.go\n\n" +
+		"### Verification\n\n- proof:unit\n- It idles out\n\n### After\n\n_No response_\n\n### Difficulty\n\nNone",
+	"CRLF and any case": "# OBJECTIVE:\r\nStream.\r\n###### scope\r\n1. src/\r\n2) tui/**/*.go\r\n" +
+		"## Verification ##\r\n- [ ] `proof:unit`\r\n- [x] It idles\r\n  out\r\n",
+	"bold labels": "Hello.\n\n**Objective:** Stream.\n**Scope**:\n* src/\n* tui/**/*.go\n\n" +
+		"__Verification__\nProof: unit\nIt idles out\n\n**Notes:** none of this\n- counts",
+	"plain labels": "Objective: Stream.\nScope:\nsrc/\ntui/**/*.go\nVerification: proof:unit (the fast ones)\n- It idles out",
+	"underlined": "Objective\n=========\nStream.\n\nScope\n-----\nThese files:\n```text\nsrc/\ntui/**/*.go\n```\n---\n" +
+		"Verification\n---\n+ proof: `unit`\n+ It idles out",
+	"emphasis": "### **Objective:** Stream.\n### **Scope:** src/\ntui/**/*.go\n\nNot in scope:\n" +
+		"### _Verification:_\nproof:unit\nIt idles out",
+	"italics and HTML": "1. **Objective** - Stream.\n\n*Scope:*\n- src/\n- tui/**/*.go\n\n" +
+		"<h3>Verification</h3>\nproof:unit\nIt idles out\n***After***\n_No response_",
 	"bare names":         "Objective\nStream.\n\n  Scope:\n•src/\n• tui/**/*.go\n\n- Verification: proof:unit, It idles out",
 	"bold with no colon": "**Objective** Stream.\n**Scope** src/\ntui/**/*.go\n## Verification plan\nproof:unit\nIt idles out",
-	"noise": "## 🎯 Objective\n<!-- say what\n### Scope\n- hidden/ -->\nStream.\n## Scope (paths)\n#### Back end\n- src/\n**Front end**\n- tui/**/*.go <!-- all -->\n" +
+	"noise": "## 🎯 Objective\n<!-- say what\n### Scope\n- hidden/ -->\nStream.\n" +
+		"## Scope (paths)\n#### Back end\n- src/\n**Front end**\n- tui/**/*.go <!-- all -->\n" +
 		"## Notes\n```\n### Scope\n- quoted/\n```\n> ### Scope\n> - cited/\n## Verification\n- proof:unit.\n- It idles out\n-",
 }
 

@@ -1,9 +1,10 @@
 package need
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"landfall/internal/lazy"
 )
 
 // section is a heading, as the issue form writes it.
@@ -27,7 +28,7 @@ func allSections() []section {
 	return []section{objective, scope, verification, acceptance, evidence, entities, effects, nonGoals, after, base, difficulty}
 }
 
-var aside = regexp.MustCompile(`\(.*\)`)
+var aside = lazy.Compile(`\(.*\)`)
 
 // sectionNamed goes by a heading's letters alone. It returns "" for another heading.
 func sectionNamed(title string) section {
@@ -39,7 +40,7 @@ func sectionNamed(title string) section {
 			return unicode.ToLower(r)
 		}, s), "s")
 	}
-	key := letters(aside.ReplaceAllString(title, ""))
+	key := letters(aside().ReplaceAllString(title, ""))
 	switch key {
 	case "acceptancecriteria":
 		return acceptance
@@ -80,20 +81,21 @@ type line struct {
 }
 
 var (
-	fenceLine = regexp.MustCompile("^\\s*(```+|~~~+)[^`]*$")
-	hashes    = regexp.MustCompile(`^ {0,3}(#{1,6})(?:\s+|([A-Za-z]))(.*)$`)
-	underline = regexp.MustCompile(`^ {0,3}(===+|---+)\s*$`)
-	boldLabel = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d{1,2}[.)])\s+)?(?:\*{1,3}|_{1,3}|<b>|<strong>)([^*_/.\s][^*_/]{0,39}?)(?:\*{1,3}|_{1,3}|</b>|</strong>)(\s*:|\s+[-–—]\s|\s*$|\s)(.*)$`)
-	bold      = regexp.MustCompile(`^\s*(?:\*\*|__|<)`)
-	fileName  = regexp.MustCompile(`\.\pL`)
-	htmlTitle = regexp.MustCompile(`(?i)^\s*<h([1-6])>(.*)</h[1-6]>\s*$`)
+	fenceLine = lazy.Compile("^\\s*(```+|~~~+)[^`]*$")
+	hashes    = lazy.Compile(`^ {0,3}(#{1,6})(?:\s+|([A-Za-z]))(.*)$`)
+	underline = lazy.Compile(`^ {0,3}(===+|---+)\s*$`)
+	boldLabel = lazy.Compile(`^\s*(?:(?:[-*+]|\d{1,2}[.)])\s+)?(?:\*{1,3}|_{1,3}|<b>|<strong>)([^*_/.\s][^*_/]{0,39}?)` +
+		`(?:\*{1,3}|_{1,3}|</b>|</strong>)(\s*:|\s+[-–—]\s|\s*$|\s)(.*)$`)
+	bold      = lazy.Compile(`^\s*(?:\*\*|__|<)`)
+	fileName  = lazy.Compile(`\.\pL`)
+	htmlTitle = lazy.Compile(`(?i)^\s*<h([1-6])>(.*)</h[1-6]>\s*$`)
 	// emphasis is what is left of "**Scope:** src/" after its colon.
-	emphasis = regexp.MustCompile(`^[*_]+(?:\s+|$)`)
-	label    = regexp.MustCompile(`^([A-Za-z][A-Za-z -]{2,24}):(?:\s+(.*))?$`)
+	emphasis = lazy.Compile(`^[*_]+(?:\s+|$)`)
+	label    = lazy.Compile(`^([A-Za-z][A-Za-z -]{2,24}):(?:\s+(.*))?$`)
 	// loose is a required section's name alone, in a list, or in bold before its text.
-	loose     = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d[.)])\s+)?(?:\*\*)?(Objective|Scope|Verification)(?:(?::|\*\*)\s+(.*)|:?\s*)$`)
-	comment   = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)`)
-	issueRefs = regexp.MustCompile(`^\d+\b[\d\s,]*$|#\d|/issues/\d`)
+	loose     = lazy.Compile(`^\s*(?:(?:[-*+]|\d[.)])\s+)?(?:\*\*)?(Objective|Scope|Verification)(?:(?::|\*\*)\s+(.*)|:?\s*)$`)
+	comment   = lazy.Compile(`(?s)<!--.*?(?:-->|$)`)
+	issueRefs = lazy.Compile(`^\d+\b[\d\s,]*$|#\d|/issues/\d`)
 )
 
 // readLines drops HTML comments, which nobody who approves the issue can see.
@@ -103,21 +105,21 @@ func readLines(body string) []line {
 	for body != "" {
 		text, rest, _ := strings.Cut(body, "\n")
 		if at := strings.Index(text, "<!--"); at >= 0 && fence == "" && strings.Count(text[:at], "`")%2 == 0 {
-			hidden := comment.FindString(body[at:])
+			hidden := comment().FindString(body[at:])
 			tail, more, _ := strings.Cut(body[at+len(hidden):], "\n")
-			text, rest = text[:at]+comment.ReplaceAllString(tail, ""), more
+			text, rest = text[:at]+comment().ReplaceAllString(tail, ""), more
 		}
 		body = rest
 		l := line{text: text}
-		switch m := fenceLine.FindStringSubmatch(text); {
+		switch m := fenceLine().FindStringSubmatch(text); {
 		case m != nil && fence == "":
 			fence, l.fence = m[1], true
 		case m != nil && strings.HasPrefix(strings.TrimSpace(text), fence):
 			fence, l.fence = "", true
 		case fence != "":
 			l.fenced = true
-		case underline.MatchString(text) && len(lines) > 0 && !lines[len(lines)-1].heading && sectionNamed(lines[len(lines)-1].text) != "" &&
-			bullet.FindString(lines[len(lines)-1].text) == "":
+		case underline().MatchString(text) && len(lines) > 0 && !lines[len(lines)-1].heading && sectionNamed(lines[len(lines)-1].text) != "" &&
+			bullet().FindString(lines[len(lines)-1].text) == "":
 			above := &lines[len(lines)-1]
 			above.heading, above.rank, above.name = true, 2, sectionNamed(above.text)
 			continue
@@ -130,31 +132,31 @@ func readLines(body string) []line {
 }
 
 func (l *line) classify() {
-	if m := htmlTitle.FindStringSubmatch(l.text); m != nil {
+	if m := htmlTitle().FindStringSubmatch(l.text); m != nil {
 		l.heading, l.rank, l.name = true, int(m[1][0]-'0'), sectionNamed(m[2])
-	} else if m := hashes.FindStringSubmatch(l.text); m != nil {
+	} else if m := hashes().FindStringSubmatch(l.text); m != nil {
 		title, rest, _ := strings.Cut(m[2]+m[3], ":")
 		if whole := sectionNamed(m[2] + m[3]); whole != "" && sectionNamed(title) == "" { // as in ":dart: Objective"
 			title, rest = string(whole), ""
 		}
 		if name := sectionNamed(title); name != "" || m[2] == "" {
-			l.heading, l.rank, l.name, l.rest = true, len(m[1]), name, strings.TrimSpace(emphasis.ReplaceAllString(rest, ""))
+			l.heading, l.rank, l.name, l.rest = true, len(m[1]), name, strings.TrimSpace(emphasis().ReplaceAllString(rest, ""))
 			if strings.Trim(l.rest, "# ") == "" {
 				l.rest = ""
 			}
 		}
-	} else if m := boldLabel.FindStringSubmatch(l.text); m != nil {
+	} else if m := boldLabel().FindStringSubmatch(l.text); m != nil {
 		name, rest := sectionNamed(m[1]), strings.TrimSpace(m[3])
 		// Other text is a label only if it is bold, outside a list, and no file's name.
-		other := bold.MatchString(l.text) && !fileName.MatchString(m[1]) && strings.Trim(m[2], ": \t") == ""
+		other := bold().MatchString(l.text) && !fileName().MatchString(m[1]) && strings.Trim(m[2], ": \t") == ""
 		if (name != "" || other) && (rest == "" || strings.Contains(m[1], ":") || strings.TrimSpace(m[2]) != "") {
 			l.rank, l.name, l.rest = rankBold, name, rest
 			l.heading = name == "" && rest == ""
 		}
-	} else if m := label.FindStringSubmatch(strings.TrimRight(l.text, " \t")); m != nil {
+	} else if m := label().FindStringSubmatch(strings.TrimRight(l.text, " \t")); m != nil {
 		l.rank, l.name, l.rest = rankPlain, sectionNamed(m[1]), m[2]
 	}
-	if m := loose.FindStringSubmatch(l.text); m != nil && l.rank == 0 {
+	if m := loose().FindStringSubmatch(l.text); m != nil && l.rank == 0 {
 		l.rank, l.name, l.rest = rankLoose, section(m[1]), m[2]
 	}
 }
@@ -198,6 +200,6 @@ func waitsOnIssues(from []line, weak bool) bool {
 		}
 		text = strings.TrimSpace(l.text)
 	}
-	text = text[len(bullet.FindString(text)):]
-	return !weak || issueRefs.MatchString(text) || nothing.MatchString(text)
+	text = text[len(bullet().FindString(text)):]
+	return !weak || issueRefs().MatchString(text) || nothing().MatchString(text)
 }

@@ -3,10 +3,10 @@ package proof
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"landfall/internal/lazy"
 	"landfall/internal/redact"
 )
 
@@ -19,14 +19,14 @@ const (
 
 var (
 	// tokenName matches what carries a forge's or a runner's credentials.
-	tokenName = regexp.MustCompile(`(?i)(^|[_-])TOKEN([_-]FILE)?$|^(LANDFALL|INPUT)_.*(SECRET|KEY|PASSWORD|DATABASE|SNAPSHOT)|` +
+	tokenName = lazy.Compile(`(?i)(^|[_-])TOKEN([_-]FILE)?$|^(LANDFALL|INPUT)_.*(SECRET|KEY|PASSWORD|DATABASE|SNAPSHOT)|` +
 		`^GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)$|^GIT_ASKPASS$`)
 	// gitPlace matches what would point a proof's git commands at another checkout.
-	gitPlace = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|INDEX_FILE)$`)
+	gitPlace = lazy.Compile(`^GIT_(DIR|WORK_TREE|INDEX_FILE)$`)
 	// keyLine is a line of a private key, perhaps after a log's prefix. Any other ends the key, so
 	// that one which is never closed does not hide the rest of the output.
-	keyLine = regexp.MustCompile(`^\s*(\S+:\s+)?[\w+/=,-]*\s*$|[A-Za-z0-9+/=]{40}`)
-	escapes = regexp.MustCompile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
+	keyLine = lazy.Compile(`^\s*(\S+:\s+)?[\w+/=,-]*\s*$|[A-Za-z0-9+/=]{40}`)
+	escapes = lazy.Compile(`\x1b\[[0-9;?]*[ -/]*[@-~]`)
 )
 
 // withoutTokens drops the variables that are named as tokens or hold one, and adds their values to the secrets.
@@ -35,13 +35,14 @@ func withoutTokens(env, given []string) (clean, secrets []string) {
 	secrets = slices.DeleteFunc(slices.Clone(given), func(secret string) bool { return len(secret) < 6 })
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		if value = strings.TrimSpace(value); strings.HasSuffix(strings.ToUpper(name), "TOKEN") && tokenName.MatchString(name) && len(value) >= shortestToken {
+		value = strings.TrimSpace(value)
+		if strings.HasSuffix(strings.ToUpper(name), "TOKEN") && tokenName().MatchString(name) && len(value) >= shortestToken {
 			secrets = append(secrets, value)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return tokenName.MatchString(name) || gitPlace.MatchString(name) ||
+		return tokenName().MatchString(name) || gitPlace().MatchString(name) ||
 			slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(value, secret) })
 	}), secrets
 }
@@ -55,13 +56,24 @@ type output struct {
 	inKey bool
 }
 
+// Redacting returns a writer that passes its text on as a proof's output is. Close passes on the last line.
+func Redacting(to io.Writer, secrets []string) io.WriteCloser {
+	return &output{live: to, secrets: secrets}
+}
+
+func (o *output) Close() error {
+	o.end()
+	return nil
+}
+
 func (o *output) Write(p []byte) (int, error) {
 	o.pending = append(o.pending, p...)
 	if at := bytes.LastIndexAny(p, "\r\n"); at >= 0 {
 		o.flush(len(o.pending) - len(p) + at + 1)
 	} else if len(o.pending) > maxLine {
 		// An endless line is cut between words if it has any.
-		if at = bytes.LastIndexByte(o.pending, ' '); at < 0 {
+		at = bytes.LastIndexByte(o.pending, ' ')
+		if at < 0 {
 			at = len(o.pending) - 1
 		}
 		o.flush(at + 1)
@@ -71,7 +83,7 @@ func (o *output) Write(p []byte) (int, error) {
 
 func (o *output) flush(n int) {
 	var text strings.Builder
-	for line := range strings.Lines(escapes.ReplaceAllString(string(o.pending[:n]), "")) {
+	for line := range strings.Lines(escapes().ReplaceAllString(string(o.pending[:n]), "")) {
 		before, after, begins := strings.Cut(line, "-----BEGIN")
 		switch {
 		case begins && strings.Contains(after, "PRIVATE KEY-----") && !strings.Contains(after, "-----END"):
@@ -79,7 +91,7 @@ func (o *output) flush(n int) {
 			o.inKey = true
 		case o.inKey && strings.Contains(line, "-----END"):
 			o.inKey = false
-		case o.inKey && keyLine.MatchString(line):
+		case o.inKey && keyLine().MatchString(line):
 		default:
 			text.WriteString(line)
 			o.inKey = false
@@ -90,7 +102,8 @@ func (o *output) flush(n int) {
 	if o.live != nil {
 		_, _ = io.WriteString(o.live, clean) // a closed log must not fail a proof
 	}
-	if o.tail = append(o.tail, clean...); len(o.tail) > MaxTail {
+	o.tail = append(o.tail, clean...)
+	if len(o.tail) > MaxTail {
 		o.tail = append(append(o.tail[:0], "…"...), o.tail[len(o.tail)-MaxTail+len("…"):]...)
 	}
 }

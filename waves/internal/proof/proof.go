@@ -6,15 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"landfall/internal/checkout"
 	"landfall/internal/config"
+	"landfall/internal/lazy"
+	"landfall/waves/internal/procgroup"
 )
 
 // Outcome is how a proof ended.
@@ -80,11 +80,6 @@ type Runner struct {
 // Run runs the named proofs on the checked-out commit, all of them even after a failure.
 // An error means that they could not be run, or were cancelled.
 func (r Runner) Run(ctx context.Context, names []string, proofs map[string]config.Proof) ([]Result, error) {
-	for _, name := range names {
-		if _, known := proofs[name]; !known {
-			return nil, fmt.Errorf("the config has no proof %q: add it under proofs in .landfall.yml on the default branch", name)
-		}
-	}
 	root, err := checkout.Checkout{Dir: r.Dir}.Root(ctx)
 	if err != nil {
 		return nil, err
@@ -95,14 +90,29 @@ func (r Runner) Run(ctx context.Context, names []string, proofs map[string]confi
 		return nil, err
 	}
 	if stored := r.storedTokens(ctx); len(stored) > 0 {
-		if r.Secrets = append(stored, r.Secrets...); r.Output != nil {
+		r.Secrets = append(stored, r.Secrets...)
+		if r.Output != nil {
 			_, _ = io.WriteString(r.Output, "warning: the checkout's git config holds a credential, which the proofs can read: "+
 				"check out with persist-credentials: false, or use a credential helper\n")
 		}
 	}
+	results, err := r.RunOn(ctx, commit, names, proofs)
+	for i := range results {
+		results[i].Dirty = dirty
+	}
+	return results, err
+}
+
+// RunOn is Run for a caller who knows that Dir is the root, and holds a commit. It runs no git command.
+func (r Runner) RunOn(ctx context.Context, commit string, names []string, proofs map[string]config.Proof) ([]Result, error) {
+	for _, name := range names {
+		if _, known := proofs[name]; !known {
+			return nil, fmt.Errorf("the config has no proof %q: add it under proofs in .landfall.yml on the default branch", name)
+		}
+	}
 	results := []Result{}
 	for _, name := range names {
-		result := Result{Name: name, Commit: commit, Dirty: dirty}
+		result := Result{Name: name, Commit: commit}
 		if err := r.prove(ctx, proofs[name], &result); err != nil {
 			return results, fmt.Errorf("run the proof %s: %w", name, err)
 		}
@@ -112,13 +122,14 @@ func (r Runner) Run(ctx context.Context, names []string, proofs map[string]confi
 }
 
 // storedToken matches the secret of an authorization header, and the password in a remote's address.
-var storedToken = regexp.MustCompile(`(?im)authorization: *\w+ +(\S+)|://[^/:@\s]*:([^/@\s]+)@`)
+var storedToken = lazy.Compile(`(?im)authorization: *\w+ +(\S+)|://[^/:@\s]*:([^/@\s]+)@`)
 
 // storedTokens lists the credentials in the checkout's own config, where actions/checkout leaves one.
 func (r Runner) storedTokens(ctx context.Context) (tokens []string) {
 	// It fails if nothing matches.
-	settings, _ := checkout.Checkout{Dir: r.Dir}.Git(ctx, "config", "--local", "--includes", "--get-regexp", `^http\..*extraheader$|^remote\..*url$`)
-	for _, m := range storedToken.FindAllStringSubmatch(settings, -1) {
+	settings, _ := checkout.Checkout{Dir: r.Dir}.Git(ctx, "config", "--local", "--includes",
+		"--get-regexp", `^http\..*extraheader$|^remote\..*url$`)
+	for _, m := range storedToken().FindAllStringSubmatch(settings, -1) {
 		tokens = append(tokens, m[1]+m[2])
 	}
 	return tokens
@@ -127,7 +138,8 @@ func (r Runner) storedTokens(ctx context.Context) (tokens []string) {
 // state returns the checked-out commit, and whether the files differ from it. untracked is git's --untracked-files.
 func (r Runner) state(ctx context.Context, untracked string) (commit string, dirty bool, err error) {
 	git := checkout.Checkout{Dir: r.Dir}
-	if commit, err = git.Git(ctx, "rev-parse", "--verify", "HEAD"); err != nil {
+	commit, err = git.Git(ctx, "rev-parse", "--verify", "HEAD")
+	if err != nil {
 		return "", false, fmt.Errorf("find the checked-out commit: %w", err)
 	}
 	changes, err := git.Git(ctx, "status", "--porcelain", "--untracked-files="+untracked)
@@ -139,7 +151,8 @@ func (r Runner) prove(ctx context.Context, p config.Proof, result *Result) error
 	for result.Outcome = Failed; result.Outcome == Failed && result.Tries <= max(0, p.Retries); {
 		result.Tries++
 		code, tail, err := r.try(ctx, p.Run)
-		switch result.ExitCode = code; {
+		result.ExitCode = code
+		switch {
 		case err != nil:
 			return err
 		case code != 0:
@@ -158,10 +171,15 @@ func (r Runner) prove(ctx context.Context, p config.Proof, result *Result) error
 const grace = 2 * time.Second
 
 func (r Runner) try(ctx context.Context, script string) (code int, tail string, err error) {
-	env, secrets := withoutTokens(r.Env, r.Secrets)
-	out := &output{live: r.Output, secrets: secrets}
+	r.Env, r.Secrets = withoutTokens(r.Env, r.Secrets)
+	return r.Script(ctx, script)
+}
+
+// Script runs a script as a proof is run, but with all of Env. It returns the exit code and the end of the output.
+func (r Runner) Script(ctx context.Context, script string) (code int, tail string, err error) {
+	out := &output{live: r.Output, secrets: r.Secrets}
 	cmd := shell(ctx, script)
-	env = append(env, "PWD="+r.Dir)
+	env := slices.Concat(r.Env, []string{"PWD=" + r.Dir})
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = r.Dir, env, out, out, grace
 	endGroup := ownGroup(cmd)
 	if err := cmd.Start(); err != nil {
@@ -176,7 +194,7 @@ func (r Runner) try(ctx context.Context, script string) (code int, tail string, 
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited && !errors.Is(err, exec.ErrWaitDelay) {
 		return 0, tail, err
 	}
-	return exitCode(cmd.ProcessState), tail, nil
+	return procgroup.ExitCode(cmd.ProcessState), tail, nil
 }
 
 // shell stops at the first line that fails, as a CI step does, also inside a pipeline where there is bash.
@@ -185,64 +203,4 @@ func shell(ctx context.Context, script string) *exec.Cmd {
 		return exec.CommandContext(ctx, bash, "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", script) //nolint:gosec // from the config
 	}
 	return exec.CommandContext(ctx, "sh", "-e", "-c", script) //nolint:gosec // from the config
-}
-
-// Baseline runs proofs on the base commit: in place if the checkout is clean at it, else in a
-// scratch worktree that is removed. A base that the checkout lacks is fetched.
-func (r Runner) Baseline(ctx context.Context, base string, names []string, proofs map[string]config.Proof) (results []Result, err error) {
-	commit, dirty, err := r.state(ctx, "normal")
-	if err != nil {
-		return nil, err
-	}
-	if base, err = r.reach(ctx, base); err != nil {
-		return nil, err
-	}
-	if commit == base && !dirty {
-		return r.Run(ctx, names, proofs)
-	}
-	scratch, err := os.MkdirTemp("", "landfall-baseline-")
-	if err != nil {
-		return nil, err
-	}
-	git := checkout.Checkout{Dir: r.Dir}
-	r.Dir = filepath.Join(scratch, "base")
-	defer func() {
-		err = errors.Join(err, removeAll(scratch))
-		// With its folder gone, this drops git's record of the worktree. It fails only if there was none.
-		_, _ = git.Git(context.WithoutCancel(ctx), "worktree", "remove", "--force", r.Dir)
-	}()
-	if _, err := git.Git(ctx, "worktree", "add", "--detach", r.Dir, base); err != nil {
-		return nil, fmt.Errorf("check out the base: %w", err)
-	}
-	return r.Run(ctx, names, proofs)
-}
-
-// reach returns the full id of a commit, fetching it into a shallow or stale checkout.
-func (r Runner) reach(ctx context.Context, base string) (string, error) {
-	git := checkout.Checkout{Dir: r.Dir}
-	resolve := func() (string, error) {
-		return git.Git(ctx, "rev-parse", "--verify", "--end-of-options", base+"^{commit}")
-	}
-	if sha, err := resolve(); err == nil {
-		return sha, nil
-	}
-	args := []string{"fetch", "--quiet", "--no-tags"}
-	if shallow, _ := git.Git(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
-		args = append(args, "--depth=1")
-	}
-	if _, err := git.Git(ctx, append(args, "--", git.Remote(ctx), base)...); err != nil {
-		return "", fmt.Errorf("the checkout lacks the base commit %s: fetch it, or check out with fetch-depth: 0: %w", base, err)
-	}
-	return resolve()
-}
-
-// removeAll also removes folders that a proof left read-only, as Go's module cache is.
-func removeAll(dir string) error {
-	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) //nolint:gosec // a folder
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -32,7 +32,7 @@ func run(t *testing.T, r proof.Runner, script string, retries int) proof.Result 
 	return giteatest.Must(r.Run(t.Context(), names, proofs))(t)[0]
 }
 
-func TestOutcomes(t *testing.T) {
+func TestAProofPassesFlakesOrFailsByItsExitCodes(t *testing.T) {
 	t.Parallel()
 	clone, r := newRunner(t)
 	for script, want := range map[string]string{
@@ -44,7 +44,8 @@ func TestOutcomes(t *testing.T) {
 		"no-such-program": "failed 3 times with exit code 127",
 	} {
 		got := run(t, r, script, 2)
-		if !strings.HasPrefix(got.Description(), want) || got.Commit != clone.Head() || got.Dirty || proof.IsFlaky(got.Description()) != (got.Outcome == proof.Flaky) {
+		if !strings.HasPrefix(got.Description(), want) || got.Commit != clone.Head() || got.Dirty ||
+			proof.IsFlaky(got.Description()) != (got.Outcome == proof.Flaky) {
 			t.Errorf("%q: %s, %+v", script, got.Description(), got)
 		}
 	}

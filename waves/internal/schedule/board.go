@@ -18,11 +18,11 @@ type Wave struct {
 	Issue  int
 	Scope  []string
 	Queued bool
-	// Locks is set while the wave holds its locks.
+	// Locks is set while the wave holds its locks, as a queued one does whose work was under way.
 	Locks bool
 	// Lane is the route whose lane the wave takes, or "".
 	Lane string
-	// Cancelled is set where only a cancelled wave's run is left in the lane.
+	// Cancelled is set where only the run of an attempt that was called off is left in the lane.
 	Cancelled bool
 	QueuedAt  time.Time
 	// Priority lets a wave pass older ones that have a lower one.
@@ -46,6 +46,26 @@ type Route struct {
 	// Resting lasts until Until, which is zero if nobody knows.
 	Resting bool
 	Until   time.Time
+	// PoolCap, unless it is 0, bounds the lanes of all the pool's routes together.
+	PoolCap int
+	// Outage is why a worker has taken the route out of service. DaySpent says that its pool rests for its daily budget.
+	Outage   string
+	DaySpent bool
+	// Share is set if other repositories use its pool too.
+	Share *Share
+}
+
+// Share is this repository's part of a shared pool.
+type Share struct {
+	// Home is the repository that shares the pool out.
+	Home string
+	// Free is how many more of its lanes this repository may take now.
+	Free int
+	// Fault is why no lane can be recorded, or "".
+	Fault string
+	// Overdue is when every attempt that now has a lane should long have ended. Stalled says that each waits for a person.
+	Overdue time.Time
+	Stalled bool
 }
 
 // Board is everything that a decision rests on.

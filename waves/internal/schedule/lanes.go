@@ -13,6 +13,8 @@ type lanes struct {
 	load       map[string]int
 	// cancelled holds the waves whose runs still take a lane of each route.
 	cancelled map[string][]int
+	// shareCap is the load that each shared pool may come to in this repository.
+	shareCap map[string]int
 }
 
 func newLanes(b Board) *lanes {
@@ -24,8 +26,18 @@ func newLanes(b Board) *lanes {
 		}
 	}
 	for _, w := range b.Waves {
-		if l.load[w.Lane]++; w.Cancelled {
+		if w.Cancelled && slices.Contains(l.cancelled[w.Lane], w.Issue) {
+			continue
+		}
+		l.load[w.Lane]++
+		if w.Cancelled {
 			l.cancelled[w.Lane] = append(l.cancelled[w.Lane], w.Issue)
+		}
+	}
+	l.shareCap = map[string]int{}
+	for _, r := range b.Routes {
+		if r.Share != nil {
+			l.shareCap[r.Pool] = l.poolLoad(r.Pool) + r.Share.Free
 		}
 	}
 	return l
@@ -58,10 +70,46 @@ func (l *lanes) serves(route string, w Wave) bool {
 }
 
 func (l *lanes) free(r Route) int {
+	if r.Share == nil {
+		return l.freeHere(r)
+	}
+	return max(0, min(l.freeHere(r), l.shareCap[r.Pool]-l.poolLoad(r.Pool)))
+}
+
+// lacksShare reports whether only other repositories keep a route from taking a wave.
+func (l *lanes) lacksShare(r Route) bool { return l.freeHere(r) > 0 && l.free(r) == 0 }
+
+// freeHere heeds only this repository's limits.
+func (l *lanes) freeHere(r Route) int {
 	if r.Off || r.Resting {
 		return 0
 	}
-	return max(0, r.Cap-l.load[r.Name])
+	free := r.Cap - l.load[r.Name]
+	if r.PoolCap > 0 {
+		free = min(free, r.PoolCap-l.poolLoad(r.Pool))
+	}
+	return max(0, free)
+}
+
+func (l *lanes) poolLoad(pool string) int {
+	load := 0
+	for _, r := range l.routes {
+		if r.Pool == pool {
+			load += l.load[r.Name]
+		}
+	}
+	return load
+}
+
+// freeFor also lets a wave back into the lane that its own earlier run takes, which its new run replaces.
+func (l *lanes) freeFor(r Route, w Wave) bool {
+	if slices.Contains(l.cancelled[r.Name], w.Issue) {
+		r.Cap++
+		if r.PoolCap > 0 {
+			r.PoolCap++
+		}
+	}
+	return l.free(r) > 0
 }
 
 func (l *lanes) full() bool {
@@ -73,7 +121,7 @@ func (l *lanes) pick(w Wave) string {
 	routes, listed := l.candidates(w)
 	var best Route
 	for _, r := range routes {
-		if l.free(r) > 0 && (best.Name == "" || l.better(r, best, listed)) {
+		if l.freeFor(r, w) && (best.Name == "" || l.better(r, best, listed)) {
 			best = r
 		}
 	}

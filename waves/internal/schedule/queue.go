@@ -83,7 +83,8 @@ func newQueue(b Board, claim int) *queue {
 	}
 	slices.SortFunc(q.line, func(a, b *place) int { return cmp.Or(a.QueuedAt.Compare(b.QueuedAt), cmp.Compare(a.Issue, b.Issue)) })
 	for i, p := range q.line {
-		if p.age = i; i == 0 || p.Priority < q.lowest {
+		p.age = i
+		if i == 0 || p.Priority < q.lowest {
 			q.lowest = p.Priority
 		}
 	}
@@ -132,7 +133,8 @@ func (q *queue) round() (progress bool) {
 		wait := q.obstacle(p, &reserved)
 		if wait.Kind == "" && (q.claim == 0 || q.claim == p.Issue) {
 			if q.start(p, order) {
-				if progress = true; q.lanes.full() {
+				progress = true
+				if q.lanes.full() {
 					return true
 				}
 				continue
@@ -156,6 +158,9 @@ func (q *queue) obstacle(p *place, reserved *scope.Index[*place]) Wait {
 	}
 	// One wave ahead is named, the last to have reserved the first such path: listing all is quadratic.
 	for _, lock := range p.locks {
+		if p.Locks {
+			break // those who have reserved its paths wait for it
+		}
 		for path, ahead := range reserved.Overlapping(lock) {
 			return queueWait(ahead[len(ahead)-1].Issue, path.String())
 		}

@@ -61,7 +61,9 @@ func TestEachWaveIsToldWhatItWaitsFor(t *testing.T) {
 	held, after, pinned, gone := queued(2, "c/"), queued(3, "c/"), queued(8, "e/"), queued(9, "f/")
 	held.Held, after.After, pinned.Route, gone.Route = true, []int{40, 30}, "local", "old"
 	plan := schedule.Decide(schedule.Board{
-		Waves:  []schedule.Wave{building(1, "cloud", "a/"), held, after, queued(4, "a/x", "b/"), queued(5, "b/y"), queued(6, "c/"), queued(7, "d/"), pinned, gone},
+		Waves: []schedule.Wave{
+			building(1, "cloud", "a/"), held, after, queued(4, "a/x", "b/"), queued(5, "b/y"), queued(6, "c/"), queued(7, "d/"), pinned, gone,
+		},
 		Routes: []schedule.Route{{Name: "cloud", Cap: 2}, {Name: "local", Cap: 1, Resting: true, Until: time.Date(2026, 3, 2, 15, 0, 0, 0, time.UTC)}},
 	})
 	equal(t, []schedule.Start{{Issue: 6, Route: "cloud", Locks: []string{"c/"}}}, plan.Starts)
@@ -137,7 +139,7 @@ func TestAClaimNeedsNoLaneButKeepsItsPlace(t *testing.T) {
 	}
 }
 
-func TestCycle(t *testing.T) {
+func TestACycleIsFoundOnlyFromItsOwnWaves(t *testing.T) {
 	after := map[int][]int{1: {2}, 2: {9, 3}, 3: {1}, 4: {1}, 5: {5}}
 	equal(t, []int{1, 2, 3, 1}, schedule.Cycle(1, after))
 	equal(t, []int{5, 5}, schedule.Cycle(5, after))

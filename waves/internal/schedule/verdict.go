@@ -68,7 +68,9 @@ func (b Board) freeLanes() *int {
 	}
 	l, free := newLanes(b), 0
 	for _, r := range b.Routes {
-		free += l.free(r)
+		lanes := l.free(r)
+		free += lanes
+		l.load[r.Name] += lanes // or the routes of a pool would each count its lanes
 	}
 	return &free
 }

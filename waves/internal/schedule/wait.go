@@ -21,6 +21,8 @@ const (
 	WaitQueue WaitKind = "queue" // an overlapping wave is ahead in the queue
 	WaitLane  WaitKind = "lane"  // its routes are full
 	WaitRoute WaitKind = "route" // its routes are all off, resting or gone
+	// WaitShared is a WaitLane that a turn at a shared pool would end.
+	WaitShared WaitKind = "shared_lane"
 )
 
 // Wait is what a queued wave waits for.
@@ -29,6 +31,9 @@ type Wait struct {
 	Issues []int    `json:"issues,omitempty"`
 	Paths  []string `json:"paths,omitempty"`
 	Routes []string `json:"routes,omitempty"`
+	// Pools names the shared pools whose turn would start it, and Shares says how each stands.
+	Pools  []string `json:"pools,omitempty"`
+	Shares []Share  `json:"-"`
 	// Until is the earliest known end of a rest.
 	Until time.Time `json:"until,omitzero"`
 	// Text is Markdown that follows "waits for".
@@ -83,6 +88,12 @@ func (l *lanes) wait(wave Wave) Wait {
 		case !r.Until.IsZero() && (w.Until.IsZero() || r.Until.Before(w.Until)):
 			w.Until = r.Until
 		}
+		if l.lacksShare(r) && !slices.Contains(w.Pools, r.Pool) {
+			w.Pools, w.Shares = append(w.Pools, r.Pool), append(w.Shares, *r.Share)
+		}
+	}
+	if len(w.Pools) > 0 {
+		w.Kind = WaitShared
 	}
 	w.Text = lead + sentence(routes, l.state)
 	return w
@@ -91,14 +102,26 @@ func (l *lanes) wait(wave Wave) Wait {
 func (l *lanes) state(r Route) string {
 	name := markdown.Code(r.Name)
 	switch {
+	case r.Outage != "":
+		return name + " is out of service (" + markdown.Code(r.Outage) + ")"
 	case r.Off:
 		return name + " is turned off"
+	case r.DaySpent && !r.Until.IsZero():
+		return name + " has spent its pool's daily budget, and rests until " + r.Until.UTC().Format("2006-01-02 15:04 UTC")
 	case r.Resting && r.Until.IsZero():
 		return name + " rests until its usage falls"
 	case r.Resting:
 		return name + " rests until " + r.Until.UTC().Format("2006-01-02 15:04 UTC")
+	case l.lacksShare(r) && r.Share.Fault != "":
+		return name + " is in a shared pool, and " + markdown.Code(r.Share.Fault)
+	case l.lacksShare(r): // with no figures, or each start anywhere would edit every queued wave's comment
+		return fmt.Sprintf("%s is in the shared pool %s, at which those who extend %s take turns",
+			name, markdown.Code(r.Pool), markdown.Code(r.Share.Home))
 	}
 	text := fmt.Sprintf("%s has %d of %d taken", name, l.load[r.Name], r.Cap)
+	if r.PoolCap > 0 && l.load[r.Name] < r.Cap {
+		text = fmt.Sprintf("%s is in the pool %s, which has %d of %d taken", name, markdown.Code(r.Pool), l.poolLoad(r.Pool), r.PoolCap)
+	}
 	if issues := l.cancelled[r.Name]; len(issues) > 0 {
 		text += " (until the cancelled run of " + sentence(issues, reference) + " ends or times out)"
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +16,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
+
+	"landfall/internal/lazy"
 )
 
 // Everything is the whole repository.
@@ -36,7 +37,7 @@ var (
 	ErrInvalid = errors.New("is not a path")
 )
 
-var elsewhere = regexp.MustCompile(`^(~$|~[\w.-]*/|\$\{?HOME\b|%[A-Z]+%/|[A-Za-z]:(/|$)|[A-Za-z][A-Za-z0-9+.-]*://|//)`)
+var elsewhere = lazy.Compile(`^(~$|~[\w.-]*/|\$\{?HOME\b|%[A-Z]+%/|[A-Za-z]:(/|$)|[A-Za-z][A-Za-z0-9+.-]*://|//)`)
 
 // Clean returns the pattern that a person meant. A leading slash is the repository's root.
 func Clean(typed string) (string, error) {
@@ -74,7 +75,7 @@ func cleanOnce(text string) (string, error) {
 		return "", fmt.Errorf("%w: it is longer than %d bytes", ErrInvalid, MaxLength)
 	case strings.ContainsFunc(text, unicode.IsControl), strings.ContainsRune(text, utf8.RuneError):
 		return "", fmt.Errorf("%w: it holds a control character or a broken one", ErrInvalid)
-	case elsewhere.MatchString(text):
+	case elsewhere().MatchString(text):
 		return "", ErrOutside
 	}
 	clean := path.Clean(strings.TrimLeft(text, "/"))
@@ -109,16 +110,16 @@ func unquote(text string) string {
 }
 
 var (
-	codeSpan = regexp.MustCompile("(?i)(domain:\\s*)?`+([^`]+)`+")
-	remark   = regexp.MustCompile(`\s+(\(.*\)\.?|(#|//|--?|–|—)\s.*)$`)
+	codeSpan = lazy.Compile("(?i)(domain:\\s*)?`+([^`]+)`+")
+	remark   = lazy.Compile(`\s+(\(.*\)\.?|(#|//|--?|–|—)\s.*)$`)
 )
 
 // Split parts one line into entries for Clean. Commas part them, except inside braces or backticks.
 // A remark after a dash or in brackets is dropped, and so are words beside a path in backticks.
 func Split(line string) []string {
 	// Code spans are masked, so that nothing inside them counts as punctuation.
-	masked := codeSpan.ReplaceAllStringFunc(line, func(span string) string { return strings.Repeat("x", len(span)) })
-	if at := remark.FindStringIndex(masked); at != nil && !strings.Contains(masked[at[0]:], "), ") {
+	masked := codeSpan().ReplaceAllStringFunc(line, func(span string) string { return strings.Repeat("x", len(span)) })
+	if at := remark().FindStringIndex(masked); at != nil && !strings.Contains(masked[at[0]:], "), ") {
 		masked = masked[:at[0]]
 	}
 	entries, start, depth := []string{}, 0, 0
@@ -137,18 +138,20 @@ func Split(line string) []string {
 }
 
 func entriesOf(part, masked string) []string {
-	if at := remark.FindStringIndex(masked); at != nil {
+	if at := remark().FindStringIndex(masked); at != nil {
 		part = part[:at[0]]
 	}
 	var entries []string
-	gaps := codeSpan.Split(part, -1)
-	for i, span := range codeSpan.FindAllStringSubmatch(part, -1) {
+	gaps := codeSpan().Split(part, -1)
+	for i, span := range codeSpan().FindAllStringSubmatch(part, -1) {
 		// In "`a.go`: add `Stream`" the second is no path.
-		if gap := strings.TrimSpace(gaps[i]); i == 0 || span[1] != "" || strings.ContainsAny(span[2], `/\.*`) || slices.Contains([]string{"", "and", "&", "+"}, gap) {
+		gap := strings.TrimSpace(gaps[i])
+		if i == 0 || span[1] != "" || strings.ContainsAny(span[2], `/\.*`) || slices.Contains([]string{"", "and", "&", "+"}, gap) {
 			entries = append(entries, strings.TrimSpace(span[1])+strings.TrimSpace(span[2]))
 		}
 	}
-	if part = strings.TrimSpace(part); entries == nil && part != "" {
+	part = strings.TrimSpace(part)
+	if entries == nil && part != "" {
 		return []string{part}
 	}
 	return entries
@@ -164,7 +167,8 @@ func Resolve(patterns, files []string) []string {
 	}
 	resolved := make([]string, len(patterns))
 	for i, pattern := range patterns {
-		if resolved[i] = pattern; folders[pattern] {
+		resolved[i] = pattern
+		if folders[pattern] {
 			resolved[i] += "/"
 		}
 	}

@@ -5,11 +5,8 @@ import (
 	"strings"
 )
 
-// Overlap reports whether two patterns may meet in a file, present or future, or in a name that is
+// Overlaps reports whether two patterns may meet in a file, present or future, or in a name that is
 // a file to one and a folder to the other. When unsure, they overlap.
-func Overlap(a, b string) bool { return Compile(a).Overlaps(Compile(b)) }
-
-// Overlaps is Overlap for compiled patterns.
 func (p *Pattern) Overlaps(other *Pattern) bool {
 	for _, a := range p.forms {
 		if slices.ContainsFunc(other.forms, a.overlaps) {

@@ -58,6 +58,15 @@ func Compile(text string) *Pattern {
 
 func (p *Pattern) String() string { return p.text }
 
+// Stem is the literal path at or below which every match lies. It is "" if that is the root.
+func (p *Pattern) Stem() string {
+	names := make([]string, len(p.stem))
+	for i, s := range p.stem {
+		names[i] = s.text
+	}
+	return strings.Join(names, "/")
+}
+
 func compileForm(text string) form {
 	f, wild := make(form, 0, strings.Count(text, "/")+2), false
 	for name := range strings.SplitSeq(text, "/") {
@@ -127,13 +136,15 @@ func firstChoice(text string) []int {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				cuts = append(cuts[:0], i)
 			}
 		case c == ',' && depth == 1:
 			cuts = append(cuts, i)
 		case c == '}' && depth > 0:
-			if depth--; depth == 0 && len(cuts) > 1 {
+			depth--
+			if depth == 0 && len(cuts) > 1 {
 				return append(cuts, i)
 			}
 		}
@@ -160,9 +171,6 @@ func fileForm(file string) form {
 	}
 	return f
 }
-
-// Covers reports whether outer surely matches every file that inner does.
-func Covers(outer, inner string) bool { return Compile(outer).Covers(Compile(inner)) }
 
 // Covers reports whether p surely matches every file that inner does.
 func (p *Pattern) Covers(inner *Pattern) bool {

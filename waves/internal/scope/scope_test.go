@@ -36,7 +36,7 @@ func TestCleanReadsPathsAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
-func TestSplit(t *testing.T) {
+func TestALineIsSplitIntoPathsWithoutItsRemarks(t *testing.T) {
 	for line, want := range map[string][]string{
 		"a/, b/;c.go,":                    {"a/", "b/", "c.go"},
 		"src/*.{go,md}, docs":             {"src/*.{go,md}", "docs"},
@@ -71,7 +71,7 @@ func TestOverlapIsBySegment(t *testing.T) {
 		},
 	} {
 		for _, p := range pairs {
-			if scope.Overlap(p[0], p[1]) != want || scope.Overlap(p[1], p[0]) != want {
+			if scope.Compile(p[0]).Overlaps(scope.Compile(p[1])) != want || scope.Compile(p[1]).Overlaps(scope.Compile(p[0])) != want {
 				t.Errorf("Overlap(%q, %q) is not %v both ways", p[0], p[1], want)
 			}
 		}
@@ -92,7 +92,7 @@ func TestResolveMarksFolders(t *testing.T) {
 	}
 }
 
-func TestJudge(t *testing.T) {
+func TestFilesOutsideTheScopeOrProtectedAreNamed(t *testing.T) {
 	rules := scope.Rules{
 		Scope:     []string{"src", "tui/**/*.go", "deploy/", ".gitea/", "ops/*.tf", "ops/main.tf", "app/[id]/"},
 		Shared:    []string{"reports/"},
@@ -182,10 +182,10 @@ func FuzzPatterns(f *testing.F) {
 			if again, err := scope.Clean(clean); again != clean || strings.HasPrefix(clean, "/") || slices.Contains(strings.Split(clean, "/"), "..") {
 				t.Fatalf("Clean(%q) = %q, and again %q, %v", typed, clean, again, err)
 			}
-			if !scope.Covers(clean, clean) {
+			if !scope.Compile(clean).Covers(scope.Compile(clean)) {
 				t.Fatalf("%q does not cover itself", clean)
 			}
-			if scope.Match(clean, file) && scope.Match(other, file) && !scope.Overlap(clean, other) {
+			if scope.Match(clean, file) && scope.Match(other, file) && !scope.Compile(clean).Overlaps(scope.Compile(other)) {
 				t.Fatalf("%q and %q both match %q, but do not overlap", clean, other, file)
 			}
 		}

@@ -29,7 +29,8 @@ func (x *Index[T]) Add(p *Pattern, value T) {
 	for _, s := range p.stem {
 		child := n.byName[s.text]
 		if child == nil {
-			if child = new(node[T]); n.byName == nil {
+			child = new(node[T])
+			if n.byName == nil {
 				n.byName = map[string]*node[T]{}
 			}
 			n.byName[s.text], n.children = child, append(n.children, child)
