@@ -39,7 +39,8 @@ func (h *handler) read(r *http.Request) (body []byte, release func(), err error)
 		return nil, release, errBusy
 	}
 	buffer.Grow(int(max(r.ContentLength-smallBody, 0)) + bytes.MinRead)
-	if _, err = buffer.ReadFrom(io.LimitReader(r.Body, MaxBody-smallBody+1)); buffer.Len() > MaxBody {
+	_, err = buffer.ReadFrom(io.LimitReader(r.Body, MaxBody-smallBody+1))
+	if buffer.Len() > MaxBody {
 		err = errTooLarge
 	}
 	return buffer.Bytes(), release, err
@@ -48,11 +49,11 @@ func (h *handler) read(r *http.Request) (body []byte, release func(), err error)
 func unreadable(err error) answer {
 	switch {
 	case errors.Is(err, errTooLarge):
-		return answer{result: TooLarge, status: http.StatusRequestEntityTooLarge, text: err.Error()}
+		return answer{result: TooLarge, text: err.Error()}
 	case errors.Is(err, errBusy):
-		return answer{result: Unavailable, status: http.StatusServiceUnavailable, text: err.Error()}
+		return answer{result: Unavailable, text: err.Error()}
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return answer{result: TooSlow, status: http.StatusRequestTimeout, text: fmt.Sprint("the body did not arrive within ", readTimeout)}
+		return answer{result: TooSlow, text: fmt.Sprint("the body did not arrive within ", readTimeout)}
 	}
-	return answer{result: Malformed, status: http.StatusBadRequest, text: "the body is cut short"}
+	return answer{result: Malformed, text: "the body is cut short"}
 }

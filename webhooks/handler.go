@@ -11,7 +11,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"landfall/internal/forge"
@@ -36,20 +35,6 @@ type Delivery struct {
 type Store interface {
 	Store(ctx context.Context, d Delivery) error
 }
-
-// Result says what became of a request.
-type Result string
-
-// The results, with the status that each is answered with.
-const (
-	Accepted     Result = "accepted"     // 202
-	Ignored      Result = "ignored"      // 200: the event or the repository is of no interest
-	Malformed    Result = "malformed"    // 400
-	Unauthorized Result = "unauthorized" // 401
-	TooSlow      Result = "too_slow"     // 408
-	TooLarge     Result = "too_large"    // 413
-	Unavailable  Result = "unavailable"  // 503
-)
 
 // Options configures a handler. Secret and Store are required.
 type Options struct {
@@ -80,15 +65,6 @@ func NewHandler(opts Options) (http.Handler, error) {
 	return &handler{Options: opts, large: make(chan struct{}, largeAtOnce)}, nil
 }
 
-// answer is shown in the forge's list of deliveries, so its text says what to mend.
-type answer struct {
-	result Result
-	status int
-	text   string
-	// cause is for the log alone.
-	cause error
-}
-
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
@@ -100,7 +76,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
 	_ = control.EnableFullDuplex()
 
-	d := Delivery{ID: cmp.Or(word(header(r.Header, "Delivery")), rand.Text()), Name: word(header(r.Header, "Event"))}
+	d := Delivery{ID: cmp.Or(printable(header(r.Header, "Delivery")), rand.Text()), Name: printable(header(r.Header, "Event"))}
 	a := h.receive(r, &d)
 	h.record(r.Context(), d, a)
 
@@ -108,12 +84,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Content-Length", fmt.Sprint(len(text)))
-	if a.status >= http.StatusBadRequest {
+	if a.result.refused() {
 		w.Header().Set("Connection", "close")
 	}
-	w.WriteHeader(a.status)
+	w.WriteHeader(a.result.status())
 	_, _ = io.WriteString(w, text)
-	if a.status >= http.StatusBadRequest && control.Flush() == nil {
+	if a.result.refused() && control.Flush() == nil {
 		// A client that reads only after it has sent everything would see a reset, not the answer.
 		_, _ = io.CopyN(io.Discard, r.Body, 2*MaxBody)
 	}
@@ -125,7 +101,7 @@ func (h *handler) receive(r *http.Request, d *Delivery) answer {
 	}
 	signature := signatureOf(r.Header)
 	if signature == "" {
-		return answer{result: Unauthorized, status: http.StatusUnauthorized, text: "there is no signature: give the webhook the server's secret"}
+		return answer{result: Unauthorized, text: "there is no signature: give the webhook the server's secret"}
 	}
 	body, release, err := h.read(r)
 	defer release()
@@ -134,25 +110,28 @@ func (h *handler) receive(r *http.Request, d *Delivery) answer {
 	}
 	data, ok := verify(h.Secret, signature, r.Header.Get("Content-Type"), body)
 	if !ok {
-		return answer{result: Unauthorized, status: http.StatusUnauthorized, text: "the signature is wrong: the webhook's secret must be the server's LANDFALL_WEBHOOK_SECRET"}
+		return answer{
+			result: Unauthorized,
+			text:   "the signature is wrong: the webhook's secret must be the server's LANDFALL_WEBHOOK_SECRET",
+		}
 	}
 	if d.Name == "" {
-		return answer{result: Malformed, status: http.StatusBadRequest, text: "no X-Gitea-Event, X-Forgejo-Event or X-GitHub-Event header names the event"}
+		return answer{result: Malformed, text: "no X-Gitea-Event, X-Forgejo-Event or X-GitHub-Event header names the event"}
 	}
 	d.Repo, d.Event, err = payload.Parse(d.Name, data)
 	if err != nil && !errors.Is(err, payload.ErrNoInterest) {
-		return answer{result: Malformed, status: http.StatusBadRequest, text: err.Error()}
+		return answer{result: Malformed, text: err.Error()}
 	}
-	return h.keep(r.Context(), *d)
+	return h.store(r.Context(), *d)
 }
 
-func (h *handler) keep(ctx context.Context, d Delivery) answer {
-	noInterest := answer{result: Ignored, status: http.StatusOK, text: payload.ErrNoInterest.Error()}
+func (h *handler) store(ctx context.Context, d Delivery) answer {
+	noInterest := answer{result: Ignored, text: payload.ErrNoInterest.Error()}
 	if d.Repo == (forge.RepoName{}) {
 		return noInterest
 	}
 	if h.Allows != nil && !h.Allows(d.Repo) {
-		return answer{result: Ignored, status: http.StatusOK, text: d.Repo.String() + " is not among the server's --repo"}
+		return answer{result: Ignored, text: d.Repo.String() + " is not among the server's --repo"}
 	}
 	// The forge will not send it again, so it is stored even if the forge has hung up.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
@@ -162,9 +141,9 @@ func (h *handler) keep(ctx context.Context, d Delivery) answer {
 		noInterest.cause = err
 		return noInterest
 	case err != nil:
-		return answer{result: Unavailable, status: http.StatusServiceUnavailable, text: "it could not be stored: see the server's log", cause: err}
+		return answer{result: Unavailable, text: "it could not be stored: see the server's log", cause: err}
 	}
-	return answer{result: Accepted, status: http.StatusAccepted, text: d.ID}
+	return answer{result: Accepted, text: d.ID}
 }
 
 func (h *handler) record(ctx context.Context, d Delivery, a answer) {
@@ -179,27 +158,12 @@ func (h *handler) record(ctx context.Context, d Delivery, a answer) {
 	if a.result != Accepted {
 		attrs = append(attrs, slog.String("reason", a.text))
 	}
-	if a.status >= http.StatusBadRequest {
+	if a.result.refused() {
 		level = slog.LevelWarn
 	}
 	if a.cause != nil {
-		level, attrs = slog.LevelError, append(attrs, slog.Any("error", a.cause))
+		level = slog.LevelError
+		attrs = append(attrs, slog.Any("error", a.cause))
 	}
 	h.Logger.LogAttrs(ctx, level, "delivery", attrs...)
-}
-
-// header returns a header by the first of its names that is set. Gitea and Forgejo send several.
-func header(h http.Header, suffix string) string {
-	return cmp.Or(h.Get("X-Gitea-"+suffix), h.Get("X-Forgejo-"+suffix), h.Get("X-GitHub-"+suffix), h.Get("X-Gogs-"+suffix))
-}
-
-// word makes a header fit to log and store: no signature covers it.
-func word(value string) string {
-	const longest = 100
-	return strings.Map(func(r rune) rune {
-		if r <= ' ' || r > '~' {
-			return '_'
-		}
-		return r
-	}, value[:min(len(value), longest)])
 }

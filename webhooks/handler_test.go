@@ -77,7 +77,9 @@ func TestEachRequestGetsItsAnswer(t *testing.T) {
 		"Forgejo":                       {push, []string{"X-Forgejo-Event", "push", "X-Forgejo-Signature", sign(push)}, 202},
 		"GitHub":                        {push, []string{"X-GitHub-Event", "push", "X-Hub-Signature-256", "sha256=" + sign(push)}, 202},
 		"Gitea signs the decoded field": {encoded, gitea("push", push, "Content-Type", form+"; charset=utf-8"), 202},
-		"GitHub signs the raw form":     {encoded, []string{"X-GitHub-Event", "push", "X-Hub-Signature-256", "sha256=" + sign(encoded), "Content-Type", form}, 202},
+		"GitHub signs the raw form": {
+			encoded, []string{"X-GitHub-Event", "push", "X-Hub-Signature-256", "sha256=" + sign(encoded), "Content-Type", form}, 202,
+		},
 		"JSON under curl's form type":   {push, gitea("push", push, "Content-Type", form), 202},
 		"the largest body":              {largest, gitea("push", largest), 202},
 		"one byte more":                 {largest + " ", gitea("push", largest+" "), 413},
@@ -98,11 +100,13 @@ func TestEachRequestGetsItsAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := &store{}
-			w := send(t, webhooks.Options{Store: s, Allows: func(r forge.RepoName) bool { return r.Owner == "acme" }}, strings.NewReader(c.body), c.headers...)
+			w := send(t, webhooks.Options{Store: s, Allows: func(r forge.RepoName) bool { return r.Owner == "acme" }},
+				strings.NewReader(c.body), c.headers...)
 			if w.Code != c.status || (len(s.kept) == 1) != (c.status == http.StatusAccepted) {
 				t.Fatalf("%d %s with %d stored, want %d", w.Code, w.Body, len(s.kept), c.status)
 			}
-			if want := (forge.Event{Kind: forge.EventPush, Ref: "master", Before: "aa", SHA: "bb"}); len(s.kept) == 1 && (s.kept[0].Event != want || s.kept[0].ID == "") {
+			want := forge.Event{Kind: forge.EventPush, Ref: "master", Before: "aa", SHA: "bb"}
+			if len(s.kept) == 1 && (s.kept[0].Event != want || s.kept[0].ID == "") {
 				t.Errorf("stored %+v", s.kept[0])
 			}
 		})
@@ -125,7 +129,8 @@ func TestAFailingStoreIs503AndLoggedUnderTheDeliveryID(t *testing.T) {
 	var log bytes.Buffer
 	var result webhooks.Result
 	w := send(t, webhooks.Options{
-		Store: &store{err: errors.New("disk is full")}, Logger: slog.New(slog.NewTextHandler(&log, nil)), Observe: func(r webhooks.Result) { result = r },
+		Store: &store{err: errors.New("disk is full")}, Logger: slog.New(slog.NewTextHandler(&log, nil)),
+		Observe: func(r webhooks.Result) { result = r },
 	}, strings.NewReader(push), gitea("push", push, "X-Gitea-Delivery", "id 1")...)
 	if w.Code != http.StatusServiceUnavailable || result != webhooks.Unavailable || strings.Contains(w.Body.String(), "disk") {
 		t.Errorf("%d %s, counted as %s", w.Code, w.Body, result)
@@ -174,7 +179,8 @@ func FuzzOnlySignedBodiesAreStored(f *testing.F) {
 	f.Add("payload=%zz&payload=", form)
 	f.Fuzz(func(t *testing.T, body, contentType string) {
 		s := &store{}
-		if w := send(t, webhooks.Options{Store: s}, strings.NewReader(body), gitea("push", "another "+body, "Content-Type", contentType)...); w.Code != 401 || len(s.kept) > 0 {
+		missigned := gitea("push", "another "+body, "Content-Type", contentType)
+		if w := send(t, webhooks.Options{Store: s}, strings.NewReader(body), missigned...); w.Code != 401 || len(s.kept) > 0 {
 			t.Errorf("unsigned: %d", w.Code)
 		}
 		if w := send(t, webhooks.Options{Store: s}, strings.NewReader(body), gitea("push", body, "Content-Type", contentType)...); w.Code > 400 {

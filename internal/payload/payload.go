@@ -41,6 +41,10 @@ type body struct {
 	Release struct {
 		Tag string `json:"tag_name"`
 	} `json:"release"`
+	Check struct {
+		Name string `json:"name"`
+		SHA  string `json:"head_sha"`
+	} `json:"check_run"`
 	Run run `json:"workflow_run"`
 	Job run `json:"workflow_job"`
 	// ForgejoRun holds the repository, which the payload around it lacks.
@@ -130,18 +134,31 @@ func (b *body) event(name string) (forge.Event, bool) {
 		if b.Action == "created" && b.Comment.Body != "" {
 			e.Digest = forge.Digest(b.Comment.Body)
 		}
-	case "pull_request", "pull_request_target", "pull_request_review", "pull_request_approved":
-		e.Kind, e.Number, e.Ref, e.SHA = forge.EventPull, b.Pull.Number, b.Pull.Head.Ref, b.Pull.Head.SHA
+	case "pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment",
+		"pull_request_approved", "pull_request_rejected", "pull_request_comment": // the last three are Gitea's reviews
+		e.Kind = forge.EventPull
+		e.Number = b.Pull.Number
+		e.Ref = b.Pull.Head.Ref
+		e.SHA = b.Pull.Head.SHA
 	case "status":
 		e.Kind, e.SHA, e.Context = forge.EventStatus, b.SHA, b.Context
+	case "check_run":
+		e.Kind, e.SHA, e.Context = forge.EventStatus, b.Check.SHA, b.Check.Name
 	case "workflow_run", "workflow_job":
 		r := cmp.Or(b.Job, b.Run)
-		e.Kind, e.RunID, e.Ref, e.SHA = forge.EventRun, cmp.Or(r.RunID, r.ID), r.Branch, r.SHA
+		e.Kind = forge.EventRun
+		e.RunID = cmp.Or(r.RunID, r.ID)
+		e.Ref = r.Branch
+		e.SHA = r.SHA
 		if b.Action == "completed" && b.Run.Path != "" {
 			e.Ended = b.Run.ended()
 		}
 	case "action_run_failure", "action_run_success", "action_run_recover":
-		e.Kind, e.Action, e.RunID, e.Ref, e.SHA = forge.EventRun, "completed", b.ForgejoRun.ID, b.ForgejoRun.Ref, b.ForgejoRun.SHA
+		e.Kind = forge.EventRun
+		e.Action = "completed"
+		e.RunID = b.ForgejoRun.ID
+		e.Ref = b.ForgejoRun.Ref
+		e.SHA = b.ForgejoRun.SHA
 	default:
 		return forge.Event{}, false
 	}

@@ -53,7 +53,8 @@ func Start(t testing.TB) *Server {
 
 func (s *Server) command(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
-	cmd := exec.CommandContext(context.Background(), filepath.Join(s.bin, name), append([]string{"-D", filepath.Join(s.dir, "data")}, args...)...)
+	args = append([]string{"-D", filepath.Join(s.dir, "data")}, args...)
+	cmd := exec.CommandContext(context.Background(), filepath.Join(s.bin, name), args...)
 	cmd.Dir = s.dir
 	if err := dropRoot(cmd, s.dir); err != nil {
 		t.Fatalf("%v", err)
@@ -66,7 +67,8 @@ func (s *Server) Resume(t testing.TB) {
 	t.Helper()
 	log := giteatest.Must(os.Create(filepath.Join(s.dir, "log")))(t)
 	defer func() { _ = log.Close() }()
-	process, exited := s.command(t, "postgres", "-F", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", "", "-c", "shared_buffers=16MB"), make(chan struct{})
+	process := s.command(t, "postgres", "-F", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", "", "-c", "shared_buffers=16MB")
+	exited := make(chan struct{})
 	process.Stdout, process.Stderr = log, log
 	program.EndWithParent(process)
 	if err := process.Start(); err != nil {

@@ -35,12 +35,12 @@ func (bell) Schema() string                         { return "" }
 func (bell) SetAfterConnectExec(string)             {}
 func (bell) Unlisten(context.Context, string) error { return nil }
 
-// belled is a River driver that listens to a bell, and sends no notifications of its own.
-type belled struct {
+// bellDriver is a River driver that listens to a bell, and sends no notifications of its own.
+type bellDriver struct {
 	riverdriver.Driver[*sql.Tx]
 	bell bell
 }
 
-func (d belled) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener { return d.bell }
-func (belled) SupportsListener() bool                                              { return true }
-func (belled) SupportsListenNotify() bool                                          { return false }
+func (d bellDriver) GetListener(*riverdriver.GetListenenerParams) riverdriver.Listener { return d.bell }
+func (bellDriver) SupportsListener() bool                                              { return true }
+func (bellDriver) SupportsListenNotify() bool                                          { return false }

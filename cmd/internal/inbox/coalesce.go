@@ -12,31 +12,33 @@ func coalesce(events []forge.Event) []forge.Event {
 	var joined []forge.Event
 	seen, pushes := map[forge.Event]bool{}, map[string][]forge.Event{}
 	for _, e := range events {
-		if joins(e) {
+		if isJoinable(e) {
 			if pushes[e.Ref] == nil {
 				joined = append(joined, e)
 			}
 			pushes[e.Ref] = append(pushes[e.Ref], e)
 		} else if !seen[e] {
-			seen[e], joined = true, append(joined, e)
+			seen[e] = true
+			joined = append(joined, e)
 		}
 	}
 	for i, e := range joined {
-		if joins(e) {
-			joined[i] = span(pushes[e.Ref])
+		if isJoinable(e) {
+			joined[i] = joinPushes(pushes[e.Ref])
 		}
 	}
 	return joined
 }
 
-// joins leaves apart the pushes to a wave's branch, since each gets a status.
-func joins(e forge.Event) bool {
+// isJoinable reports whether an event is a push that may be joined with others. One to a wave's branch is not,
+// since each gets a status.
+func isJoinable(e forge.Event) bool {
 	return e.Kind == forge.EventPush && !strings.HasPrefix(e.Ref, "wave/")
 }
 
-// span is one push from where a branch's pushes began to where they ended. Deliveries can be shuffled,
+// joinPushes is one push from where a branch's pushes began to where they ended. Deliveries can be shuffled,
 // so the beginning is the first old head that no push led to, and only failing that the first to arrive.
-func span(pushes []forge.Event) forge.Event {
+func joinPushes(pushes []forge.Event) forge.Event {
 	left, reached := map[string]bool{}, map[string]bool{}
 	var moves []forge.Event
 	for _, p := range pushes {

@@ -17,8 +17,14 @@ func push(branch, before, after string) forge.Event {
 func TestCoalesce(t *testing.T) {
 	comment, deleted := forge.Event{Kind: forge.EventComment, CommentID: 1}, push("m", "", "")
 	for name, c := range map[string]struct{ in, want []forge.Event }{
-		"branches stay apart":  {[]forge.Event{push("m", "a", "b"), comment, push("n", "x", "y"), push("m", "b", "c"), comment}, []forge.Event{push("m", "a", "c"), comment, push("n", "x", "y")}},
-		"a wave's stay apart":  {[]forge.Event{push("wave/1", "a", "b"), push("wave/1", "b", "c"), push("wave/1", "a", "b")}, []forge.Event{push("wave/1", "a", "b"), push("wave/1", "b", "c")}},
+		"branches stay apart": {
+			[]forge.Event{push("m", "a", "b"), comment, push("n", "x", "y"), push("m", "b", "c"), comment},
+			[]forge.Event{push("m", "a", "c"), comment, push("n", "x", "y")},
+		},
+		"a wave's stay apart": {
+			[]forge.Event{push("wave/1", "a", "b"), push("wave/1", "b", "c"), push("wave/1", "a", "b")},
+			[]forge.Event{push("wave/1", "a", "b"), push("wave/1", "b", "c")},
+		},
 		"a lost one between":   {[]forge.Event{push("m", "a", "b"), push("m", "c", "d")}, []forge.Event{push("m", "a", "d")}},
 		"there and back":       {[]forge.Event{push("m", "a", "b"), push("m", "b", "a")}, []forge.Event{push("m", "a", "a")}},
 		"the test button":      {[]forge.Event{push("m", "b", "b"), push("m", "a", "b")}, []forge.Event{push("m", "a", "b")}},

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"strings"
-	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
@@ -30,8 +29,8 @@ type database struct {
 type presence interface {
 	// renew shows that this process is alive.
 	renew(ctx context.Context) error
-	// tenure ends when the others may take this process for dead.
-	tenure() context.Context
+	// lease is cancelled when the other processes may take this one for dead.
+	lease() context.Context
 	// alive is asked only about other processes.
 	alive(ctx context.Context, id string) (bool, error)
 	leave()
@@ -106,25 +105,4 @@ func list[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error
 		all = append(all, item)
 	}
 	return all, rows.Err()
-}
-
-// instant is a time as it is stored.
-type instant int64
-
-func now() instant { return instant(time.Now().UnixMilli()) }
-
-func (i instant) add(d time.Duration) instant { return i + instant(d.Milliseconds()) }
-
-func (i instant) since(earlier instant) time.Duration {
-	return time.Duration(max(i-earlier, 0)) * time.Millisecond
-}
-
-func (i instant) time() time.Time { return time.UnixMilli(int64(i)).UTC() }
-
-// optional is nil for never.
-func (i instant) optional() *time.Time {
-	if i == 0 {
-		return nil
-	}
-	return new(i.time())
 }

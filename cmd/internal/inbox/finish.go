@@ -10,12 +10,12 @@ import (
 )
 
 // finish records a pass, and ends its job in the same transaction that queues the next.
-func (in *Inbox) finish(ctx context.Context, tx *transaction, job *river.Job[passArgs], t taken, result Result) error {
+func (in *Inbox) finish(ctx context.Context, tx *transaction, job *river.Job[passArgs], t claimedBatch, result Result) error {
 	repo, err := tx.lockJob(ctx, job.Args.Repo, job.ID)
 	if err != nil {
 		return err
 	}
-	if _, err := river.JobCompleteTx[belled](ctx, tx.Tx, job); err != nil {
+	if _, err := river.JobCompleteTx[bellDriver](ctx, tx.Tx, job); err != nil {
 		return err
 	}
 	if err := tx.settleDeliveries(ctx, repo.key, t, result); err != nil {
@@ -25,7 +25,9 @@ func (in *Inbox) finish(ctx context.Context, tx *transaction, job *river.Job[pas
 		return err
 	}
 	var newest int64
-	if err := tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(seq), 0) FROM landfall_delivery WHERE repo = $1 AND done_at = 0`, repo.key).Scan(&newest); err != nil {
+	err = tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(seq), 0) FROM landfall_delivery WHERE repo = $1 AND done_at = 0`,
+		repo.key).Scan(&newest)
+	if err != nil {
 		return err
 	}
 	switch failed := result.Verdict != Done; {
@@ -38,7 +40,7 @@ func (in *Inbox) finish(ctx context.Context, tx *transaction, job *river.Job[pas
 			delay = backoff(repo.failures, in.opts.CatchUp)
 		}
 		return tx.enqueue(ctx, repo.key, backgroundQueue, delay)
-	case result.Verdict == Gone && repo.failures >= maxLooks:
+	case result.Verdict == Gone && repo.failures >= maxGonePasses:
 		_, err = tx.ExecContext(ctx, `DELETE FROM landfall_repo WHERE key = $1`, repo.key)
 	}
 	return err
@@ -51,33 +53,43 @@ func backoff(failures int, catchUp time.Duration) time.Duration {
 	return full - rand.N(full/4)
 }
 
-func (tx *transaction) settleDeliveries(ctx context.Context, key string, t taken, result Result) error {
-	if t.upTo == 0 && len(result.Changes) == 0 {
-		return nil // an idle catch-up leaves no history
-	}
+// recordPass adds a pass to the history, and returns its number.
+func (tx *transaction) recordPass(ctx context.Context, key string, t claimedBatch, result Result, at instant) (int64, error) {
 	report := result.Report
 	report.MoreChanges = max(len(report.Changes)-maxReported, 0)
 	report.Changes = report.Changes[:min(len(report.Changes), maxReported)]
 	report.Warnings = report.Warnings[:min(len(report.Warnings), maxReported)]
 	stored, err := json.Marshal(storedPass{Report: report, Deliveries: len(t.Deliveries), CatchUp: t.ticked})
 	if err != nil {
+		return 0, err
+	}
+	var pass int64
+	err = tx.QueryRowContext(ctx, `INSERT INTO landfall_pass (repo, finished_at, report) VALUES ($1, $2, $3) RETURNING seq`,
+		key, at, string(stored)).Scan(&pass)
+	return pass, err
+}
+
+// settleDeliveries records the pass, and marks those of its deliveries as done that need no further try.
+func (tx *transaction) settleDeliveries(ctx context.Context, key string, t claimedBatch, result Result) error {
+	if t.upTo == 0 && len(result.Changes) == 0 {
+		return nil // an idle catch-up leaves no history
+	}
+	at := now()
+	pass, err := tx.recordPass(ctx, key, t, result, at)
+	if err != nil {
 		return err
 	}
-	at, pass := now(), int64(0)
-	if err := tx.QueryRowContext(ctx, `INSERT INTO landfall_pass (repo, finished_at, report) VALUES ($1, $2, $3) RETURNING seq`, key, at, string(stored)).Scan(&pass); err != nil {
-		return err
-	}
-	// A delivery is over if it came by the time "until", or has been refused often enough.
-	until, refusal := at.add(-patience), 0
+	// A delivery is done if it was received by the time "until", or has been refused often enough.
+	until, refusal := at.add(-retryFor), 0
 	switch result.Verdict {
 	case Done, Gone:
-		until = at.add(patience) // replicas' clocks differ
+		until = at.add(retryFor) // replicas' clocks differ
 	case Refused:
 		until, refusal = 0, 1
 	case interrupted:
 		until = 0
 	}
-	kept := ""
+	kept := "" // a LIKE pattern for the events that wait for one more pass
 	if result.Again > 0 && result.Verdict == Done {
 		kept = "workflow%"
 	}
@@ -87,11 +99,12 @@ func (tx *transaction) settleDeliveries(ctx context.Context, key string, t taken
 	return err
 }
 
-func (in *Inbox) settleRepo(ctx context.Context, tx *transaction, repo *repoRow, t taken, result Result) error {
+func (in *Inbox) settleRepo(ctx context.Context, tx *transaction, repo *repoRow, t claimedBatch, result Result) error {
 	var caughtUp, nextLook instant
 	switch result.Verdict {
 	case Done:
-		if repo.failures = 0; result.Again == 0 {
+		repo.failures = 0
+		if result.Again == 0 {
 			repo.ticksDone = t.ticks
 		}
 		if t.ticked {
@@ -100,10 +113,12 @@ func (in *Inbox) settleRepo(ctx context.Context, tx *transaction, repo *repoRow,
 	case Unavailable:
 		repo.failures++
 	case Refused:
-		repo.failures, repo.ticksDone = repo.failures+1, t.ticks
+		repo.failures++
+		repo.ticksDone = t.ticks
 	case Gone:
-		nextLook = now().add(in.opts.CatchUp << min(repo.failures, maxLooks))
-		repo.failures, repo.ticksDone = repo.failures+1, repo.ticksAsked
+		nextLook = now().add(in.opts.CatchUp << min(repo.failures, maxGonePasses))
+		repo.failures++
+		repo.ticksDone = repo.ticksAsked
 	case interrupted:
 		result.Error = ""
 	}

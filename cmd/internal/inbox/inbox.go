@@ -62,11 +62,15 @@ type Inbox struct {
 	arrivals chan arrival
 	// pending is how many deliveries wait, as last counted plus those stored since.
 	pending atomic.Int64
-	// storeFailed is when a delivery last could not be written, or 0 after a success.
+	// storeFailed is when a write last failed, or 0 after a delivery was stored.
 	storeFailed atomic.Int64
-	draining    atomic.Bool
+	// tried is when Ready last tried a write.
+	tried    atomic.Int64
+	draining atomic.Bool
 	// working holds the ids of the jobs that this process is running.
 	working sync.Map
+	// running holds, by repository, the channel behind Batch.Later.
+	running sync.Map
 
 	stop  context.CancelFunc
 	loops sync.WaitGroup
@@ -84,7 +88,7 @@ func Open(ctx context.Context, opts Options) (*Inbox, error) {
 	in := &Inbox{opts: opts, db: db, bell: make(bell, 64), arrivals: make(chan arrival), stop: func() {}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(in.work))
-	in.river, err = river.NewClient(belled{db.driver, in.bell}, &river.Config{
+	in.river, err = river.NewClient(bellDriver{db.driver, in.bell}, &river.Config{
 		ID: strconv.FormatInt(self, 10), Logger: quiet, Workers: workers,
 		Queues:        map[string]river.QueueConfig{urgentQueue: {MaxWorkers: 32}, backgroundQueue: {MaxWorkers: 8}},
 		FetchCooldown: time.Millisecond, FetchPollInterval: 500 * time.Millisecond,

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -41,7 +42,9 @@ func open(t *testing.T, opts Options) (in *Inbox, stop func(context.Context)) {
 }
 
 func delivery(repo string, n int) webhooks.Delivery {
-	return webhooks.Delivery{ID: fmt.Sprint(repo, "-", n), Name: "issues", Repo: repoName("acme/" + repo), Event: forge.Event{Kind: forge.EventIssue, Number: n}}
+	return webhooks.Delivery{
+		ID: fmt.Sprint(repo, "-", n), Name: "issues", Repo: repoName("acme/" + repo), Event: forge.Event{Kind: forge.EventIssue, Number: n},
+	}
 }
 
 func store(t *testing.T, in *Inbox, repo string, n int) {
@@ -151,7 +154,7 @@ func hopelessIsGivenUp(t *testing.T, database string) {
 		}
 		return Result{}
 	}})
-	for i := range maxLooks { // each fresh delivery cuts the back-off short
+	for i := range maxGonePasses { // each fresh delivery cuts the back-off short
 		for _, repo := range []string{"gone", "refused"} {
 			store(t, in, repo, i)
 			giteatest.Await(t, "it was tried", func() bool { return newest(t, in, repo).Pass != nil })
@@ -224,7 +227,8 @@ func fullAndPruned(t *testing.T, database string) {
 	}
 	close(release)
 	giteatest.Await(t, "all is pruned", func() bool {
-		return in.Ready(t.Context()) == nil && giteatest.Must(in.Stored(t.Context()))(t) == 0 && len(giteatest.Must(in.Passes(t.Context(), "", 1))(t)) == 0
+		return in.Ready(t.Context()) == nil && giteatest.Must(in.Stored(t.Context()))(t) == 0 &&
+			len(giteatest.Must(in.Passes(t.Context(), "", 1))(t)) == 0
 	})
 }
 
@@ -314,5 +318,37 @@ func TestUnusableFilesAreRefusedWithTheMend(t *testing.T) {
 	}
 	if string(giteatest.Must(os.ReadFile(filepath.Join(dir, "notes")))(t)) != notes {
 		t.Error("a file that is no database was changed")
+	}
+}
+
+func TestADeliveryDoesNotReplaceAJobThatAnotherReplicaIsJustTaking(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	in := giteatest.Must(Open(ctx, Options{
+		Database: pgtest.Start(t).NewDatabase(t), CatchUp: time.Hour, Logger: slog.New(slog.DiscardHandler),
+		Allows: func(forge.RepoName) bool { return true },
+	}))(t)
+	defer in.Abandon()
+	number := func(query string) (n int64) {
+		if err := in.db.QueryRowContext(ctx, query).Scan(&n); err != nil {
+			t.Fatal(err)
+		}
+		return n
+	}
+	if err := errors.Join(in.Watch(ctx, repoName("acme/app")), in.tick(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	catchUp := number(`SELECT job_id FROM landfall_repo`)
+
+	taking := giteatest.Must(in.db.BeginTx(ctx, nil))(t)
+	giteatest.Must(taking.ExecContext(ctx, `UPDATE river_job SET state = 'running'`))(t)
+	stored := make(chan error)
+	go func() { stored <- in.storeGroup(ctx, []arrival{{Delivery: delivery("app", 1), at: now()}}) }()
+	giteatest.Await(t, "the delivery waits for the job's row", func() bool { return number(`SELECT count(*) FROM pg_locks WHERE NOT granted`) > 0 })
+	if err := errors.Join(taking.Commit(), <-stored); err != nil {
+		t.Fatal(err)
+	}
+	if job := number(`SELECT job_id FROM landfall_repo`); job != catchUp {
+		t.Errorf("job %d may run beside job %d", job, catchUp)
 	}
 }

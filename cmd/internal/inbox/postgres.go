@@ -17,21 +17,22 @@ import (
 const (
 	// migrationLock spells "landfall".
 	migrationLock int64 = 0x6c616e6466616c6c
-	// silence is how long PostgreSQL keeps the locks of a replica that has frozen or lost its network.
-	silence = "15s"
+	// idleTimeout is how long PostgreSQL keeps the locks of a replica that has frozen or lost its network.
+	idleTimeout = "15s"
 )
 
 func openPostgres(ctx context.Context, address string, self int64, log *slog.Logger) (*database, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		// The cause is left out, since it repeats the address.
-		return nil, fmt.Errorf("%w: write it as postgres://user:password@host:5432/name, with special characters percent-encoded", ErrLocation)
+		return nil, fmt.Errorf("%w: write it as postgres://user:password@host:5432/name, "+
+			"with special characters percent-encoded", ErrLocation)
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
 	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '"+silence+"'")
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '"+idleTimeout+"'")
 		return err
 	}))
 	pool.SetMaxOpenConns(10)
@@ -62,7 +63,7 @@ func migratePostgres(ctx context.Context, db *database, config *pgx.ConnConfig, 
 
 // session is a replica's presence: an advisory lock on its id, which PostgreSQL frees the moment that
 // the process dies. River by itself would leave a dead replica's jobs for an hour.
-// All but tenure is called from one goroutine.
+// All but lease are called from one goroutine.
 type session struct {
 	config *pgx.ConnConfig
 	self   int64
@@ -82,7 +83,8 @@ func (s *session) renew(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := conn.Exec(ctx, fmt.Sprintf("SET idle_session_timeout = '%s'; SELECT pg_advisory_lock(%d)", silence, s.self)); err != nil {
+	lock := fmt.Sprintf("SET idle_session_timeout = '%s'; SELECT pg_advisory_lock(%d)", idleTimeout, s.self)
+	if _, err := conn.Exec(ctx, lock); err != nil {
 		_ = conn.Close(ctx)
 		return fmt.Errorf("take this replica's lock, which needs PostgreSQL 14 or later: %w", err)
 	}
@@ -93,7 +95,7 @@ func (s *session) renew(ctx context.Context) error {
 	return nil
 }
 
-func (s *session) tenure() context.Context {
+func (s *session) lease() context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.held

@@ -29,10 +29,11 @@ func openSQLite(ctx context.Context, path string, log *slog.Logger) (*database, 
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	pool.SetMaxOpenConns(1) // SQLite has one writer, and waiting here is fairer than its busy loop
-	db := &database{DB: pool, driver: riversqlite.New(pool), presence: alone{lock}}
+	db := &database{DB: pool, driver: riversqlite.New(pool), presence: soleOwner{lock}}
 	if err := db.migrate(ctx, goose.DialectSQLite3, "sqlite", log); err != nil {
 		db.close()
-		if fault, ok := errors.AsType[*sqlite.Error](err); ok && (fault.Code() == sqlitecodes.SQLITE_NOTADB || fault.Code() == sqlitecodes.SQLITE_CORRUPT) {
+		fault, ok := errors.AsType[*sqlite.Error](err)
+		if ok && (fault.Code() == sqlitecodes.SQLITE_NOTADB || fault.Code() == sqlitecodes.SQLITE_CORRUPT) {
 			err = fmt.Errorf("%w; if it is the right file, move it away: the server catches up from the forge", fault)
 		}
 		return nil, fmt.Errorf("open the database %s: %w", path, err)
@@ -62,10 +63,10 @@ func lockFile(path string) (string, *flock.Flock, error) {
 	return path, lock, nil
 }
 
-// alone is the presence of the process that holds the file's lock: any other has ended.
-type alone struct{ lock *flock.Flock }
+// soleOwner is the presence of the process that holds the file's lock: any other has ended.
+type soleOwner struct{ lock *flock.Flock }
 
-func (alone) renew(context.Context) error                 { return nil }
-func (alone) tenure() context.Context                     { return context.Background() }
-func (alone) alive(context.Context, string) (bool, error) { return false, nil }
-func (a alone) leave()                                    { _ = a.lock.Unlock() }
+func (soleOwner) renew(context.Context) error                 { return nil }
+func (soleOwner) lease() context.Context                      { return context.Background() }
+func (soleOwner) alive(context.Context, string) (bool, error) { return false, nil }
+func (o soleOwner) leave()                                    { _ = o.lock.Unlock() }

@@ -69,7 +69,8 @@ func (in *Inbox) Queue(ctx context.Context) (Queue, error) {
 	var q Queue
 	var oldest instant
 	at := now()
-	err := in.db.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(MIN(received_at), $1) FROM landfall_delivery WHERE done_at = 0`, at).Scan(&q.Depth, &oldest)
+	err := in.db.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(MIN(received_at), $1) FROM landfall_delivery WHERE done_at = 0`,
+		at).Scan(&q.Depth, &oldest)
 	q.AgeSeconds = at.since(oldest).Seconds()
 	return q, err
 }
@@ -107,7 +108,8 @@ func (in *Inbox) Repos(ctx context.Context) ([]Repo, error) {
 		}
 		return err
 	}, `SELECT r.name, r.failures, r.error, r.gone, r.caught_up_at, r.delivered_at, COALESCE(d.n, 0), COALESCE(d.oldest, 0)
-		FROM landfall_repo r LEFT JOIN (SELECT repo, COUNT(*) AS n, MIN(received_at) AS oldest FROM landfall_delivery WHERE done_at = 0 GROUP BY repo) d
+		FROM landfall_repo r LEFT JOIN
+		(SELECT repo, COUNT(*) AS n, MIN(received_at) AS oldest FROM landfall_delivery WHERE done_at = 0 GROUP BY repo) d
 		ON d.repo = r.key ORDER BY r.key`)
 	return slices.DeleteFunc(repos, func(r Repo) bool { return !in.opts.Allows(repoName(r.Name)) }), err
 }
@@ -137,7 +139,8 @@ func (in *Inbox) Deliveries(ctx context.Context, repo string, limit int) ([]Deli
 			d.Status = "done"
 		}
 		return nil
-	}, `SELECT d.id, COALESCE(r.name, d.repo), d.name, d.event, d.received_at, d.done_at, COALESCE(p.seq, 0), COALESCE(p.finished_at, 0), COALESCE(p.report, '')
+	}, `SELECT d.id, COALESCE(r.name, d.repo), d.name, d.event, d.received_at, d.done_at,
+		COALESCE(p.seq, 0), COALESCE(p.finished_at, 0), COALESCE(p.report, '')
 		FROM landfall_delivery d LEFT JOIN landfall_pass p ON p.seq = d.pass_seq LEFT JOIN landfall_repo r ON r.key = d.repo
 		WHERE $1 = '' OR d.repo = $1 ORDER BY d.seq DESC LIMIT $2`, strings.ToLower(repo), limit)
 }
@@ -157,7 +160,8 @@ func (in *Inbox) Passes(ctx context.Context, repo string, limit int) ([]Pass, er
 func readPass(id int64, repo string, finished instant, report string) Pass {
 	p := Pass{ID: id, Repo: repo, Finished: finished.time()}
 	_ = json.Unmarshal([]byte(report), &p.storedPass) // a damaged row is still listed
-	p.Changes, p.Warnings = append([]change.Change{}, p.Changes...), append([]string{}, p.Warnings...)
+	p.Changes = append([]change.Change{}, p.Changes...)
+	p.Warnings = append([]string{}, p.Warnings...)
 	return p
 }
 

@@ -3,13 +3,10 @@ package inbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/riverqueue/river/rivertype"
 
 	"landfall/internal/forge"
 	"landfall/webhooks"
@@ -30,7 +27,7 @@ type arrival struct {
 
 // Store implements webhooks.Store. Deliveries that arrive together share a commit, and so one fsync.
 func (in *Inbox) Store(ctx context.Context, d webhooks.Delivery) error {
-	if err := in.room(); err != nil {
+	if err := in.checkCapacity(); err != nil {
 		return err
 	}
 	a := arrival{Delivery: d, at: now(), stored: make(chan error, 1)}
@@ -46,19 +43,11 @@ func (in *Inbox) Store(ctx context.Context, d webhooks.Delivery) error {
 	return fmt.Errorf("the database does not answer: %w", ctx.Err())
 }
 
-func (in *Inbox) room() error {
+func (in *Inbox) checkCapacity() error {
 	if n := in.pending.Load(); n >= in.opts.MaxPending {
 		return fmt.Errorf("the inbox is full: %d deliveries wait", n)
 	}
 	return nil
-}
-
-// Ready reports why a delivery could not be stored now, or nil.
-func (in *Inbox) Ready(ctx context.Context) error {
-	if now().since(instant(in.storeFailed.Load())) < queryTimeout {
-		return errors.New("a delivery could not be written a moment ago")
-	}
-	return errors.Join(in.room(), in.db.PingContext(ctx))
 }
 
 func (in *Inbox) storeLoop(ctx context.Context) {
@@ -70,6 +59,9 @@ func (in *Inbox) storeLoop(ctx context.Context) {
 			group := in.gather(first)
 			err := in.storeGroup(ctx, group)
 			for _, a := range group {
+				if err == nil {
+					in.offerToPass(a.Delivery)
+				}
 				a.stored <- err
 			}
 		}
@@ -145,16 +137,14 @@ func (in *Inbox) storeFor(ctx context.Context, tx *transaction, arrivals []arriv
 	return tx.hurry(ctx, repo)
 }
 
-// hurry sees that a pass starts soon: a fresh delivery waits neither behind a catch-up nor out a back-off.
+// hurry makes a pass start soon: a fresh delivery waits neither for a catch-up nor for a back-off.
 func (tx *transaction) hurry(ctx context.Context, repo repoRow) error {
 	if repo.job != 0 && repo.urgent {
 		return nil
 	}
 	if repo.job != 0 {
-		switch _, err := tx.river.JobDeleteTx(ctx, tx.Tx, repo.job); {
-		case errors.Is(err, rivertype.ErrJobRunning):
-			return nil // it looks for new deliveries as it ends
-		case err != nil && !errors.Is(err, rivertype.ErrNotFound):
+		// One that runs looks for new deliveries as it ends.
+		if running, err := tx.deleteUnlessRunning(ctx, repo.job); running || err != nil {
 			return err
 		}
 	}

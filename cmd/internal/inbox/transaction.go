@@ -72,7 +72,18 @@ func repoName(stored string) forge.RepoName {
 
 // lockJob locks a repository's row. It is sql.ErrNoRows if the job is no longer the repository's.
 func (tx *transaction) lockJob(ctx context.Context, key string, job int64) (repoRow, error) {
-	return scanRepo(tx.QueryRowContext(ctx, `UPDATE landfall_repo SET job_id = job_id WHERE key = $1 AND job_id = $2 RETURNING `+repoColumns, key, job))
+	return scanRepo(tx.QueryRowContext(ctx,
+		`UPDATE landfall_repo SET job_id = job_id WHERE key = $1 AND job_id = $2 RETURNING `+repoColumns, key, job))
+}
+
+// deleteUnlessRunning takes two statements. River's JobDeleteTx takes one, and so on PostgreSQL reports
+// as deleted a job that another replica took while it waited for the row.
+func (tx *transaction) deleteUnlessRunning(ctx context.Context, job int64) (running bool, err error) {
+	_, err = tx.ExecContext(ctx, `DELETE FROM river_job WHERE id = $1 AND state <> 'running'`, job)
+	if err == nil {
+		err = tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM river_job WHERE id = $1)`, job).Scan(&running)
+	}
+	return running, err
 }
 
 // enqueue gives a locked repository a new job, which disowns any that it had.
@@ -87,6 +98,7 @@ func (tx *transaction) enqueue(ctx context.Context, key, queue string, delay tim
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE landfall_repo SET job_id = $1, job_urgent = $2 WHERE key = $3`, inserted.Job.ID, queue == urgentQueue, key)
+	_, err = tx.ExecContext(ctx, `UPDATE landfall_repo SET job_id = $1, job_urgent = $2 WHERE key = $3`,
+		inserted.Job.ID, queue == urgentQueue, key)
 	return err
 }

@@ -23,7 +23,8 @@ func (in *Inbox) upkeepLoop(ctx context.Context) {
 	for {
 		steps := []func(context.Context) error{in.db.renew, in.rescue, in.tick, in.count}
 		if time.Since(pruned) > min(time.Minute, in.opts.Retention) {
-			pruned, steps = time.Now(), append(steps, in.prune)
+			pruned = time.Now()
+			steps = append(steps, in.prune)
 		}
 		if err := runSteps(ctx, steps); err != nil && ctx.Err() == nil && time.Since(complained) > queryTimeout {
 			complained = time.Now()
@@ -35,7 +36,7 @@ func (in *Inbox) upkeepLoop(ctx context.Context) {
 	}
 }
 
-// runSteps goes on after a failure, so that a full disk is still pruned. Only the first step is a must.
+// runSteps stops if the first step fails. After any other failure it goes on, so that a full disk is still pruned.
 func runSteps(ctx context.Context, steps []func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
@@ -116,14 +117,14 @@ func (in *Inbox) tick(ctx context.Context) error {
 	due = slices.DeleteFunc(due, func(key string) bool { return !in.opts.Allows(repoName(key)) })
 	slices.Sort(due)
 	for keys := range slices.Chunk(due, 50) {
-		if err := in.transact(ctx, func(tx *transaction) error { return in.ask(ctx, tx, keys, at) }); err != nil {
+		if err := in.transact(ctx, func(tx *transaction) error { return in.queueTicks(ctx, tx, keys, at) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (in *Inbox) ask(ctx context.Context, tx *transaction, keys []string, at instant) error {
+func (in *Inbox) queueTicks(ctx context.Context, tx *transaction, keys []string, at instant) error {
 	for _, key := range keys {
 		repo, err := scanRepo(tx.QueryRowContext(ctx, `UPDATE landfall_repo SET ticks_asked = ticks_asked + 1, next_tick = $1
 			WHERE key = $2 AND next_tick <= $3 RETURNING `+repoColumns, at.add(in.opts.CatchUp), key, at))

@@ -10,7 +10,9 @@ import (
 	"github.com/riverqueue/river"
 
 	"landfall/internal/change"
+	"landfall/internal/config"
 	"landfall/internal/forge"
+	"landfall/webhooks"
 )
 
 const (
@@ -18,10 +20,12 @@ const (
 	batchSize = 2000
 	// maxRefusals is how many passes may be Refused before a delivery is left to the catch-up.
 	maxRefusals = 5
-	// patience is how long a delivery is tried while the forge is Unavailable.
-	patience = 24 * time.Hour
-	// maxLooks is how often a repository is found Gone, at doubling intervals, before it is forgotten.
-	maxLooks = 10
+	// retryFor is how long a delivery is retried while the forge is Unavailable.
+	retryFor = 24 * time.Hour
+	// maxGonePasses is how often a repository is found Gone, at doubling intervals, before it is forgotten.
+	maxGonePasses = 10
+	// maxLater bounds the pushes that wait in Batch.Later.
+	maxLater = 64
 	// maxReported bounds the changes and the warnings in one pass's history.
 	maxReported = 200
 )
@@ -33,6 +37,9 @@ type Batch struct {
 	Events []forge.Event
 	// Deliveries holds the forge's ids.
 	Deliveries []string
+	// Later gets the pushes that this process stores for the repository during the pass, but for those to
+	// waves' branches and the ledger. Some may be left out. All of them are in a later Batch as well.
+	Later <-chan forge.Event
 	// WasGone says that the last pass ended with Gone.
 	WasGone bool
 }
@@ -70,8 +77,8 @@ type Report struct {
 	MoreChanges int `json:"more_changes,omitempty"`
 }
 
-// taken is what a pass read from the inbox.
-type taken struct {
+// claimedBatch is what a pass read from the inbox.
+type claimedBatch struct {
 	Batch
 	// upTo is the number of its last delivery.
 	upTo     int64
@@ -83,7 +90,11 @@ type taken struct {
 func (in *Inbox) work(ctx context.Context, job *river.Job[passArgs]) error {
 	in.working.Store(job.ID, true)
 	defer in.working.Delete(job.ID)
-	t, err := in.take(ctx, job)
+	later := make(chan forge.Event, maxLater)
+	in.running.Store(job.Args.Repo, later)
+	defer in.running.CompareAndDelete(job.Args.Repo, later)
+	t, err := in.claim(ctx, job)
+	t.Later = later
 	if err != nil {
 		return forge.Ignore(err, sql.ErrNoRows)
 	}
@@ -103,23 +114,41 @@ func (in *Inbox) work(ctx context.Context, job *river.Job[passArgs]) error {
 	return err
 }
 
-// take is sql.ErrNoRows for a job that has been replaced.
-func (in *Inbox) take(ctx context.Context, job *river.Job[passArgs]) (taken, error) {
-	repo, err := scanRepo(in.db.QueryRowContext(ctx, `SELECT `+repoColumns+` FROM landfall_repo WHERE key = $1 AND job_id = $2`, job.Args.Repo, job.ID))
-	if err != nil {
-		return taken{}, err
+// offerToPass offers a stored push to the pass that is under way in its repository, if there is one.
+func (in *Inbox) offerToPass(d webhooks.Delivery) {
+	later, running := in.running.Load(d.Repo.Key())
+	if !running || !isJoinable(d.Event) || d.Event.Ref == config.LedgerBranch {
+		return
 	}
-	t := taken{Batch: Batch{Repo: repoName(repo.name), WasGone: repo.gone}, ticks: repo.ticksAsked, ticked: repo.ticksAsked > repo.ticksDone}
+	select {
+	case later.(chan forge.Event) <- d.Event:
+	default: // one that waits already wakes the same work
+	}
+}
+
+// claim is sql.ErrNoRows for a job that has been replaced.
+func (in *Inbox) claim(ctx context.Context, job *river.Job[passArgs]) (claimedBatch, error) {
+	repo, err := scanRepo(in.db.QueryRowContext(ctx,
+		`SELECT `+repoColumns+` FROM landfall_repo WHERE key = $1 AND job_id = $2`, job.Args.Repo, job.ID))
+	if err != nil {
+		return claimedBatch{}, err
+	}
+	t := claimedBatch{
+		Batch: Batch{Repo: repoName(repo.name), WasGone: repo.gone},
+		ticks: repo.ticksAsked, ticked: repo.ticksAsked > repo.ticksDone,
+	}
 	events, err := list(ctx, in.db, func(rows *sql.Rows, event *forge.Event) error {
 		var id, stored string
 		var at instant
 		err := rows.Scan(&t.upTo, &id, &stored, &at)
-		t.Deliveries, t.received = append(t.Deliveries, id), append(t.received, at)
+		t.Deliveries = append(t.Deliveries, id)
+		t.received = append(t.received, at)
 		if json.Unmarshal([]byte(stored), event) != nil {
 			*event = forge.Event{Kind: forge.EventTick} // whatever it said, a tick looks there too
 		}
 		return err
-	}, `SELECT seq, id, event, received_at FROM landfall_delivery WHERE repo = $1 AND done_at = 0 ORDER BY seq LIMIT $2`, repo.key, batchSize)
+	}, `SELECT seq, id, event, received_at FROM landfall_delivery WHERE repo = $1 AND done_at = 0 ORDER BY seq LIMIT $2`,
+		repo.key, batchSize)
 	if t.ticked {
 		events = append(events, forge.Event{Kind: forge.EventTick})
 	}
@@ -136,7 +165,7 @@ func (in *Inbox) pass(ctx context.Context, b Batch) Result {
 	}
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	defer context.AfterFunc(in.db.tenure(), cancel)()
+	defer context.AfterFunc(in.db.lease(), cancel)()
 	result := in.opts.Work(ctx, b)
 	if result.Verdict != Done && errors.Is(ctx.Err(), context.Canceled) {
 		result.Verdict, result.Error = interrupted, "the pass was interrupted, and goes on in the next"
