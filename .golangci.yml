@@ -35,6 +35,8 @@ linters:
             - {pkg: landfall/webhooks, desc: floor 0 imports nothing above it}
         floor-1:
           files: ["${base-path}/convergence/**", "${base-path}/failures/**", "${base-path}/tags/**", "${base-path}/waves/**", "!$test"]
+          list-mode: lax
+          allow: [landfall/internal/forge/conflicts] # it reads through the neutral interface
           deny:
             - {pkg: landfall/actions, desc: floor 1 imports only floor 0}
             - {pkg: landfall/bot, desc: floor 1 imports only floor 0}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"landfall/internal/giteatest"
-	"landfall/internal/program"
 )
 
 func TestMain(m *testing.M) { giteatest.Main(m) }
@@ -20,7 +19,9 @@ func job(t *testing.T, env ...string) (int, string) {
 	dir := t.TempDir()
 	written := filepath.Join(dir, "written")
 	cmd := exec.CommandContext(t.Context(), giteatest.Binary(t, "landfall-action"))
-	cmd.Dir, cmd.Env = dir, append([]string{"GITHUB_ACTIONS=true", "GITEA_ACTIONS=true", "GITHUB_OUTPUT=" + written, "GITHUB_STEP_SUMMARY=" + written}, env...)
+	cmd.Dir, cmd.Env = dir, append([]string{
+		"GITHUB_ACTIONS=true", "GITEA_ACTIONS=true", "GITHUB_OUTPUT=" + written, "GITHUB_STEP_SUMMARY=" + written,
+	}, env...)
 	log, _ := cmd.CombinedOutput()
 	outputs, _ := os.ReadFile(written)
 	return cmd.ProcessState.ExitCode(), string(log) + string(outputs)
@@ -92,53 +93,4 @@ func TestAStepNeedsNoCheckoutAndReadsUpToTheHead(t *testing.T) {
 	if wantParts(t, text, "closed=\n", "Nothing to do"); code != 0 || len(repo.Said(giteatest.Bot, 1)) != 1 {
 		t.Errorf("the rerun exits %d, and #1 has %q", code, repo.Said(giteatest.Bot, 1))
 	}
-}
-
-const workflow = `on: push
-jobs:
-  converge:
-    runs-on: host
-    steps:
-      - uses: actions/checkout@v4 # act copies the folder for this, and fetches nothing
-      - id: landfall
-        uses: ./actions/converge
-        with: {token: "${{ secrets.GITEA_TOKEN }}", branches: dev, strict: true}
-      - run: echo "closed [$CLOSED] referenced [$REFERENCED]"
-        env: {CLOSED: "${{ steps.landfall.outputs.closed }}", REFERENCED: "${{ steps.landfall.outputs.referenced }}"}
-`
-
-func TestTheActionRunsUnderAct(t *testing.T) {
-	t.Parallel()
-	repo, event := pushed(t)
-	for _, name := range []string{"actions/install.sh", "actions/converge/action.yml"} {
-		repo.Write(name, string(giteatest.Must(os.ReadFile(filepath.Join("..", name)))(t)))
-	}
-	repo.Write("workflow.yml", workflow)
-	repo.Git("remote", "remove", "origin")
-	act := exec.CommandContext(t.Context(), giteatest.Must(program.Act().Find(t.Context()))(t), "push", "--workflows", "workflow.yml", "--eventpath", event,
-		"--platform", "host=-self-hosted", "--no-cache-server", "--action-offline-mode", "--container-daemon-socket", "-",
-		"--secret", "GITEA_TOKEN="+repo.Server.Token(giteatest.Bot), "--env", "LANDFALL_URL="+repo.Server.URL, "--env", "LANDFALL_REPO="+repo.Name.String())
-	act.Dir = repo.Dir
-	act.Env = []string{"HOME=" + t.TempDir(), "ACT_DISABLE_VERSION_CHECK=1", "PATH=" + filepath.Dir(giteatest.Binary(t, "landfall-action")) + ":" + os.Getenv("PATH")}
-	log, err := act.CombinedOutput()
-	if wantParts(t, string(log), "closed [1,3] referenced [2]"); err != nil || repo.Issue(1).Open {
-		t.Errorf("act: %v", err)
-	}
-}
-
-func TestTheActionBuildsTheBinaryWhereThereIsNone(t *testing.T) {
-	t.Parallel()
-	if testing.Short() {
-		t.Skip("builds a binary")
-	}
-	tools := t.TempDir()
-	for _, name := range []string{"go", "mktemp", "dirname"} {
-		if err := os.Symlink(giteatest.Must(exec.LookPath(name))(t), filepath.Join(tools, name)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	cmd := exec.CommandContext(t.Context(), "bash", "-c", `. "$0" && landfall-action --version`, giteatest.Must(filepath.Abs("install.sh"))(t))
-	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "PATH="+tools, "RUNNER_TEMP="+t.TempDir(), "GITHUB_PATH=")
-	out, _ := cmd.CombinedOutput()
-	wantParts(t, string(out), "landfall-action version")
 }

@@ -9,7 +9,8 @@ landfall_install() {
 	fi
 	local bin
 	bin="$(mktemp -d "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/landfall.XXXXXX")" || return
-	CGO_ENABLED=0 go build -C "$(dirname "${BASH_SOURCE[0]}")/.." -buildvcs=false -o "$bin" ./cmd/landfall-action || return
+	# Each job has its copy in another folder, and only with -trimpath can it use what the last one compiled.
+	CGO_ENABLED=0 go build -C "$(dirname "${BASH_SOURCE[0]}")/.." -trimpath -buildvcs=false -o "$bin" ./cmd/landfall-action || return
 	PATH="$bin:$PATH"
 	echo "$bin" >>"${GITHUB_PATH:-/dev/null}"
 }

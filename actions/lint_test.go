@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
@@ -40,7 +41,10 @@ func asWorkflow(t *testing.T, path string) string {
 	for _, input := range inputs {
 		with = append(with, yaml.MapItem{Key: input.Key, Value: "x"})
 	}
-	user := yaml.MapSlice{{Key: "runs-on", Value: "ubuntu-latest"}, {Key: "steps", Value: []yaml.MapSlice{append(uses, yaml.MapItem{Key: "with", Value: with})}}}
+	user := yaml.MapSlice{
+		{Key: "runs-on", Value: "ubuntu-latest"},
+		{Key: "steps", Value: []yaml.MapSlice{append(uses, yaml.MapItem{Key: "with", Value: with})}},
+	}
 	return string(giteatest.Must(yaml.MarshalWithOptions(yaml.MapSlice{
 		{Key: "on", Value: yaml.MapSlice{{Key: "workflow_call", Value: yaml.MapSlice{{Key: "inputs", Value: inputs}}}}},
 		{Key: "jobs", Value: yaml.MapSlice{{Key: "steps", Value: steps}, {Key: "use", Value: user}}},
@@ -62,6 +66,7 @@ func TestEveryActionAndWorkflowPassesActionlint(t *testing.T) {
 		if filepath.Base(path) == "action.yml" {
 			text = asWorkflow(t, path)
 		}
+		text = strings.ReplaceAll(text, "uses: https://git.example.com/", "uses: ") // actionlint knows only GitHub's form
 		project.Write(".github/workflows/"+filepath.Base(filepath.Dir(path))+"-"+filepath.Base(path), text)
 	}
 	lint := exec.CommandContext(t.Context(), giteatest.Must(program.Actionlint().Find(t.Context()))(t))

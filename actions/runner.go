@@ -12,7 +12,11 @@ import (
 
 	"landfall/internal/forge"
 	"landfall/internal/payload"
+	"landfall/internal/textfile"
 )
+
+// maxEventFile is above the largest payload that a forge sends.
+const maxEventFile = 32 << 20
 
 // Runner is the job that this process is a step of.
 type Runner struct {
@@ -31,7 +35,7 @@ func (r Runner) Event() (forge.Event, error) {
 	if path == "" {
 		return tick, nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadFile(path, maxEventFile)
 	if err != nil {
 		return tick, fmt.Errorf("read GITHUB_EVENT_PATH: %w", err)
 	}

@@ -2,7 +2,12 @@ package bot
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
+	"landfall/internal/config"
+	"landfall/internal/cursor"
 	"landfall/internal/forge"
 )
 
@@ -12,10 +17,46 @@ func adoptByComment(ctx context.Context, p *pass) error {
 		return nil
 	}
 	cause, err := firstNewComment(ctx, p)
+	if cause == nil && err == nil && slices.ContainsFunc(p.Config.Waves.Routes, config.Route.ByWorker) {
+		cause, err = firstRecentCommand(ctx, p)
+	}
 	if cause != nil {
 		_, err = p.Adopt(ctx, p.apply, cause)
 	}
 	return err
+}
+
+// firstRecentCommand serves a newcomer who comments /dispatch and only then starts the worker.
+func firstRecentCommand(ctx context.Context, p *pass) (*forge.Comment, error) {
+	since := p.Refs.At.Add(-time.Hour)
+	comments, err := p.Repo.RecentComments(ctx, since)
+	for _, c := range comments {
+		if c.Created.After(since) && len(waveCommands().parse(c.Body)) > 0 {
+			return &c, nil
+		}
+	}
+	return nil, forge.Ignore(err, forge.ErrNoTracker)
+}
+
+// accountRule records the account's first pass, before any rule judges a mark by it.
+func accountRule() rule {
+	return rule{
+		name: "account",
+		wakes: []forge.EventKind{
+			forge.EventPush, forge.EventTag, forge.EventIssue, forge.EventComment, forge.EventPull, forge.EventStatus, forge.EventRun,
+		},
+		inputs: func(p *pass) string { return fmt.Sprint(p.Head() == "", p.Cursors.Names(cursor.Accounts)) },
+		run: func(ctx context.Context, p *pass) error {
+			me, err := p.Voice.Me(ctx)
+			if err != nil {
+				return err
+			}
+			if me.Actions || me.App { // their marks count in any case
+				me.Login = ""
+			}
+			return p.RecordFirstPass(ctx, p.apply, me.Login)
+		},
+	}
 }
 
 func firstNewComment(ctx context.Context, p *pass) (*forge.Comment, error) {

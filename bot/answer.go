@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"landfall/internal/change"
@@ -15,6 +14,7 @@ import (
 	"landfall/internal/redact"
 	"landfall/internal/slash"
 	"landfall/internal/voice"
+	"landfall/waves"
 )
 
 const (
@@ -29,69 +29,75 @@ const (
 type request struct {
 	comment forge.Comment
 	lines   []slash.Line
-	// writer says that its author has write access; unchecked is why that is not known.
-	writer    bool
-	unchecked error
+	// writer says that its author has write access.
+	writer bool
+	// fault is why it cannot be answered in this pass.
+	fault error
 }
 
-// answer runs a request's commands in order, up to the first refusal, and replies once.
+// answer runs a request's commands in order, up to the first refusal, and replies once. Where they all
+// simply worked on a wave, its status comment is the answer.
 func (t commandTable) answer(ctx context.Context, p *pass, req request) error {
-	if finished, err := reactedTo(ctx, p, req.comment); finished || err != nil {
-		return err // the reply was deleted, or is shared and has moved on
-	}
-	if err := react(ctx, p, req.comment, seen); err != nil {
-		return err
-	}
-	issue, err := p.Repo.Issue(ctx, req.comment.Issue)
-	if err != nil {
+	begun, err := p.begin(ctx, req.comment)
+	if err != nil || begun.finished {
 		return err
 	}
 	var replies []string
-	mark := slash.Answered(req.comment.ID)
+	var result waves.Result
+	mark, alone := slash.Answered(req.comment.ID), true
 	mark.Note = slash.Done
-	for i := range req.lines {
-		reply, err := t.run(ctx, p, req, issue, i)
+	for i, line := range req.lines {
+		result = t.run(ctx, p, req, begun, i, alone)
+		text := result.Reply.Text
+		if result.Err != nil {
+			mark.Note = slash.Refused
+			text, err = refusalText(ctx, p, line, result.Err)
+		}
 		if err != nil {
-			if reply, err = refusalText(ctx, p, req.lines[i], err); err != nil {
-				return err
-			}
-			if mark.Note = slash.Refused; i+1 < len(req.lines) {
-				reply += "\n\nThe commands after it were not run."
-			}
+			return err
 		}
-		if !slices.Contains(replies, reply) {
-			replies = append(replies, reply)
+		if result.Err != nil && i+1 < len(req.lines) {
+			text += "\n\nThe commands after it were not run."
 		}
-		if mark.Note == slash.Refused {
+		if !slices.Contains(replies, text) {
+			replies = append(replies, text)
+		}
+		if result.Err != nil {
 			break
 		}
+		alone = alone && result.Reply.Plain
 	}
-	if err := reply(ctx, p, req, mark, replies); err != nil {
-		return err
+	if !result.Reply.Answered {
+		if err := reply(ctx, p, req, mark, replies); err != nil {
+			return err
+		}
 	}
 	return react(ctx, p, req.comment, reactionTo(mark))
 }
 
-func (t commandTable) run(ctx context.Context, p *pass, req request, issue forge.Issue, i int) (string, error) {
+func (t commandTable) run(ctx context.Context, p *pass, req request, begun *begun, i int, alone bool) (result waves.Result) {
 	line := req.lines[i]
 	cmd, _ := t.find(line.Name)
 	switch {
 	case len(req.lines) > maxCommandsPerComment:
-		return "", change.Refuse("Nothing was run: one comment may give at most %d commands. Split it up.", maxCommandsPerComment)
-	case !cmd.open && req.unchecked != nil:
-		return "", change.Refuse("`/%s` was not run: it needs write access, and who has that could not be checked.\n\n%s\n\nGive the command again once that is mended.",
-			cmd.name, markdown.Block(redact.Text(req.unchecked.Error(), p.opts.Secrets...)))
+		result.Err = change.Refuse("Nothing was run: one comment may give at most %d commands. Split it up.", maxCommandsPerComment)
+	case i == 0 && begun.first != nil:
+		return *begun.first
+	case cmd.ofWaves:
+		order, err := waveOrder(req, begun, i, alone)
+		if err != nil {
+			return waves.Result{Err: err}
+		}
+		return p.waves.Run(ctx, p.View, p.apply, order)[0]
 	case !cmd.open && !req.writer:
-		return "", change.Refuse("`/%s` was not run: it needs write access to this repository, which %s does not have. Ask a maintainer to give it. Anyone may use `/help` and `/status`.",
-			cmd.name, markdown.Code(req.comment.Author.Login))
-	case issue.IsPull && !cmd.onPulls:
-		return "", change.Refuse("`/%s` was not run: this is a pull request. Give it on the wave's issue.", cmd.name)
+		result.Err = p.Voice.RefuseCommand(cmd.name, req.comment.Author)
+	case begun.issue.IsPull && !cmd.onPulls:
+		result.Err = change.Refuse("`/%s` was not run: this is a pull request. Give it on an issue.", cmd.name)
+	default:
+		c := call{id: slash.ID(req.comment.ID, i), args: line.Args, comment: req.comment, issue: begun.issue}
+		result.Reply.Text, result.Err = cmd.run(ctx, p, c)
 	}
-	id := strconv.FormatInt(req.comment.ID, 10)
-	if i > 0 {
-		id += "." + strconv.Itoa(i+1)
-	}
-	return cmd.run(ctx, p, call{id: id, args: line.Args, comment: req.comment, issue: issue})
+	return result
 }
 
 // refusalText words a command's failure, or returns the error if trying again later may help.
@@ -99,7 +105,8 @@ func refusalText(ctx context.Context, p *pass, line slash.Line, err error) (stri
 	if refusal, ok := errors.AsType[*change.Refusal](err); ok {
 		return refusal.Text, nil
 	}
-	if ctx.Err() != nil || forge.Passing(err) || errors.Is(err, forge.ErrUnauthorized) || errors.Is(err, gitremote.ErrStale) {
+	if ctx.Err() != nil || forge.Passing(err) || isFixableRefusal(err) || errors.Is(err, forge.ErrUnauthorized) ||
+		errors.Is(err, gitremote.ErrStale) {
 		return "", err
 	}
 	p.warn("/%s failed: %v", line.Name, err)
@@ -125,7 +132,8 @@ func reply(ctx context.Context, p *pass, req request, mark voice.Mark, replies [
 			shared.Key = slash.Refused
 		}
 		var answered []voice.Mark
-		if answered, err = sharedAnswers(ctx, p, number, shared, mark); err == nil {
+		answered, err = sharedAnswers(ctx, p, number, shared, mark)
+		if err == nil {
 			changes, err = p.Voice.Keep(ctx, number, shared, voice.Sign(text, answered...), reason)
 		}
 	}
@@ -165,12 +173,13 @@ func react(ctx context.Context, p *pass, c forge.Comment, content string) error 
 func reactedTo(ctx context.Context, p *pass, c forge.Comment) (bool, error) {
 	reactions, err := p.Repo.Reactions(ctx, c.ID)
 	for _, r := range reactions {
-		if r.Content != succeeded && r.Content != refused || !slices.Contains(reactions, forge.Reaction{User: r.User, Content: seen}) {
+		began := func(first forge.Reaction) bool { return first.User == r.User && first.Content == seen }
+		if r.Content != succeeded && r.Content != refused || !slices.ContainsFunc(reactions, began) {
 			continue
 		}
-		if trusted, err := p.Voice.Trusts(ctx, r.User); trusted || err != nil {
-			return trusted, err
+		if counts, err := p.Voice.CountsSince(ctx, r.User, r.Created); counts || err != nil {
+			return counts, err
 		}
 	}
-	return false, forge.Ignore(err, forge.ErrForbidden)
+	return false, err
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"landfall/internal/forge"
+	"landfall/internal/slash"
 )
 
 // command is one row of the table that yields the slash commands, /help and the manual's list.
@@ -21,8 +22,12 @@ type command struct {
 	open bool
 	// onPulls allows the command on a pull request.
 	onPulls bool
+	// takesText says that the rest of the comment is its text.
+	takesText bool
+	// ofWaves is set for the commands that the waves' service runs, in place of run. That also checks their rights.
+	ofWaves bool
 	// run returns the reply, in Markdown. A *change.Refusal is final and becomes the reply. After a
-	// passing fault the command is run again later, as it is after a crash, so it must be safe to repeat.
+	// fault of the forge's the command is run again later, as it is after a crash, so it must be safe to repeat.
 	run func(ctx context.Context, p *pass, c call) (string, error)
 }
 
@@ -38,7 +43,7 @@ type call struct {
 
 type commandTable []command
 
-func newCommands(opts Options) commandTable {
+func newCommands() commandTable {
 	var table commandTable
 	help := command{
 		name: "help", help: "List these commands.", open: true, onPulls: true,
@@ -46,7 +51,7 @@ func newCommands(opts Options) commandTable {
 			return "Write a command at the start of a line in a new comment.\n\n" + table.markdown(), nil
 		},
 	}
-	table = slices.Concat([]command{help}, waveCommands(opts), convergeCommands(), tagCommands())
+	table = slices.Concat([]command{help}, []command(waveCommands()), convergeCommands(), tagCommands())
 	return table
 }
 
@@ -55,6 +60,11 @@ func (t commandTable) find(name string) (command, bool) {
 		return t[i], true
 	}
 	return command{}, false
+}
+
+func (t commandTable) parse(body string) []slash.Line {
+	known := func(name string) bool { _, found := t.find(name); return found }
+	return slash.Through(slash.Parse(body, known), func(name string) bool { c, _ := t.find(name); return c.takesText })
 }
 
 func (t commandTable) markdown() string {

@@ -3,66 +3,16 @@ package bot_test
 import (
 	"fmt"
 	"net/http"
-	"slices"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
-	"landfall/bot"
 	"landfall/internal/forge"
 	"landfall/internal/giteatest"
 	"landfall/internal/voice"
 )
-
-// thread is issue 1 of a repository. Each pass is a new process that remembers nothing.
-type thread struct {
-	*giteatest.Repo
-	t     *testing.T
-	proxy *giteatest.Proxy
-}
-
-func newThread(t *testing.T) thread {
-	t.Helper()
-	t.Parallel()
-	server := giteatest.Shared(t)
-	th := thread{Repo: server.NewRepo(t), t: t, proxy: server.NewProxy(t)}
-	th.Commit("Start")
-	th.Push()
-	th.NewIssue(giteatest.Maintainer, "An issue", "")
-	return th
-}
-
-func (th thread) botAs(user string) *bot.Bot {
-	return bot.New(giteatest.NewClient(th.proxy.URL, th.Server.Token(user)), bot.Options{})
-}
-
-func (th thread) pass(events ...forge.Event) bot.Outcome {
-	th.t.Helper()
-	return giteatest.Must(th.botAs(giteatest.Bot).Handle(th.t.Context(), th.Name, events...))(th.t)
-}
-
-func (th thread) wantReactions(c forge.Comment, want ...string) {
-	th.t.Helper()
-	var got []string
-	for _, r := range giteatest.Must(th.As(giteatest.Bot).Reactions(th.t.Context(), c.ID))(th.t) {
-		got = append(got, r.Content)
-	}
-	if got = slices.Compact(slices.Sorted(slices.Values(got))); !slices.Equal(got, want) {
-		th.t.Errorf("%q by %s has the reactions %q, want %q", c.Body, c.Author.Login, got, want)
-	}
-}
-
-// wantReplies takes a part of each of the bot's comments.
-func (th thread) wantReplies(parts ...string) {
-	th.t.Helper()
-	if said := th.Said(giteatest.Bot, 1); !slices.EqualFunc(said, parts, strings.Contains) {
-		th.t.Errorf("the bot said %q, want %q", said, parts)
-	}
-}
-
-func created(c forge.Comment) forge.Event {
-	return forge.Event{Kind: forge.EventComment, Action: "created", Number: c.Issue, CommentID: c.ID, Digest: forge.Digest(c.Body)}
-}
 
 func TestOnlyWritersGiveCommandsAndEachRunsOnce(t *testing.T) {
 	th := newThread(t)
@@ -100,6 +50,20 @@ func TestEditedAndDeletedCommentsRunNothing(t *testing.T) {
 	th.wantReplies()
 }
 
+func TestACommentWhoseTimesAreASecondApartIsNoEdit(t *testing.T) {
+	th := newThread(t)
+	th.pass()
+	for apart, want := range map[time.Duration][]string{time.Second: {"eyes", "rocket"}, 2 * time.Second: nil} {
+		c := th.Say(giteatest.Maintainer, 1, "/converge")
+		th.rewrite(func(_ *http.Request, _ http.Header, body string) string {
+			times := regexp.MustCompile(`("body":"/converge"[^}]*"updated_at":)"[^"]*"`)
+			return times.ReplaceAllString(body, fmt.Sprintf("$1%q", c.Created.Add(apart).Format(time.RFC3339)))
+		})
+		th.pass()
+		th.wantReactions(c, want...)
+	}
+}
+
 func TestOutsidersCannotFloodAnIssueOrSilenceAWriter(t *testing.T) {
 	th := newThread(t)
 	th.pass()
@@ -119,7 +83,7 @@ func TestOutsidersCannotFloodAnIssueOrSilenceAWriter(t *testing.T) {
 	}
 }
 
-func TestRightsThatCannotBeCheckedAreARefusal(t *testing.T) {
+func TestACommandWaitsWhileRightsCannotBeChecked(t *testing.T) {
 	th := newThread(t)
 	c := th.Say(giteatest.Maintainer, 1, "/converge")
 	th.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
@@ -128,9 +92,13 @@ func TestRightsThatCannotBeCheckedAreARefusal(t *testing.T) {
 		}
 		return giteatest.Pass
 	})
-	th.pass(created(c))
-	th.wantReactions(c, "confused", "eyes")
-	th.wantReplies("could not be checked")
+	if _, err := th.botAs(giteatest.Bot).Handle(t.Context(), th.Name, created(c)); !forge.Passing(err) {
+		t.Errorf("the pass ended with %v", err)
+	}
+	th.wantReactions(c)
+	th.proxy.SetFaults(nil)
+	th.pass()
+	th.wantReplies("Converged `master`")
 }
 
 func TestRacingBotsAnswerOnceAlsoWithALentToken(t *testing.T) {
@@ -154,7 +122,8 @@ func TestRacingBotsAnswerOnceAlsoWithALentToken(t *testing.T) {
 
 func TestAnIdlePassCostsAtMostFourRequests(t *testing.T) {
 	th := newThread(t)
-	th.Commit("Watch", ".landfall.yml", "tags: {auto: true, namespaces: {main: {version_file: VERSION}}}\nfailures: {watch: true}\n", "VERSION", "1.0.0\n")
+	th.Commit("Watch", ".landfall.yml", "tags: {auto: true, namespaces: {main: {version_file: VERSION}}}\nfailures: {watch: true}\n",
+		"VERSION", "1.0.0\n")
 	th.Push()
 	server := th.botAs(giteatest.Bot)
 	giteatest.Must(server.Handle(t.Context(), th.Name))(t)

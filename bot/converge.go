@@ -20,7 +20,7 @@ type converger struct{ heads map[string]string }
 func convergeRules() []rule {
 	c := &converger{heads: map[string]string{}}
 	// Gitea delivers the close of an issue before the push that caused it, and only the push says where it began.
-	return []rule{{name: "converge", wakes: []forge.EventKind{forge.EventPush}, inputs: c.inputs, run: c.run}}
+	return []rule{{name: "converge", wakes: []forge.EventKind{forge.EventPush, forge.EventPull}, inputs: c.inputs, run: c.run}}
 }
 
 // readPushed reads a push that begins at the default branch's cursor. Doing so beside the read of the
@@ -52,7 +52,11 @@ func (c *converger) run(ctx context.Context, p *pass) error {
 			known = append(known, forge.Event{Kind: forge.EventPush, Ref: branch, Before: last, SHA: heads[branch]})
 		}
 	}
+	name := p.Repo.Name()
 	result, err := convergence.Run(ctx, p.View, p.apply, convergence.Options{Events: slices.Concat(known, p.events)})
+	if p.Repo.Name() != name {
+		p.outcome.Renamed = p.Repo.Name()
+	}
 	p.outcome.Converged = result
 	p.outcome.Warnings = append(p.outcome.Warnings, result.Warnings...)
 	for _, note := range result.Notes {

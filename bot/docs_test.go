@@ -7,5 +7,5 @@ import (
 )
 
 func TestDocsListEverySlashCommand(t *testing.T) {
-	golden.Section(t, "../docs/commands.md", "slash", newCommands(Options{}).markdown())
+	golden.Section(t, "../docs/commands.md", "slash", newCommands().markdown())
 }

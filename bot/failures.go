@@ -20,7 +20,9 @@ func failureRules(opts Options) []rule {
 		{name: "failed workflows", wakes: []forge.EventKind{forge.EventRun}, run: w.workflows},
 		{
 			name: "red baselines", run: w.baselines,
-			wakes:  []forge.EventKind{forge.EventPush, forge.EventIssue, forge.EventComment, forge.EventPull, forge.EventStatus, forge.EventRun},
+			wakes: []forge.EventKind{
+				forge.EventPush, forge.EventIssue, forge.EventComment, forge.EventPull, forge.EventStatus, forge.EventRun,
+			},
 			inputs: func(p *pass) string { return fmt.Sprint(p.Config.Failures, p.Watched(), p.baselines) },
 		},
 	}
@@ -28,7 +30,8 @@ func failureRules(opts Options) []rule {
 
 func (w failureWatch) workflows(ctx context.Context, p *pass) error {
 	ended := slices.ContainsFunc(p.events, func(e forge.Event) bool {
-		return e.Kind == forge.EventTick || e.Kind == forge.EventRun && !slices.Contains([]string{"requested", "queued", "in_progress"}, e.Action)
+		return e.Kind == forge.EventTick ||
+			e.Kind == forge.EventRun && !slices.Contains([]string{"requested", "queued", "in_progress"}, e.Action)
 	})
 	if !p.Config.Failures.Watch || !ended {
 		return nil

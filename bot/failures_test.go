@@ -20,16 +20,13 @@ func TestAFailedWorkflowGetsAnIssueThoughItsEventsAreMissed(t *testing.T) {
 	t.Parallel()
 	r := giteatest.Shared(t).NewRepo(t)
 	runner, proxy := r.NewRunner(), r.Server.NewProxy(t)
-	take := func() (job *giteatest.Job) {
-		giteatest.Await(t, "a job waits", func() bool { job = runner.Take(); return job != nil })
-		return job
-	}
-	b := bot.New(giteatest.NewClient(proxy.URL, r.Server.Token(giteatest.Bot)), bot.Options{})
+	b := newBot(proxy.URL, r.Server.Token(giteatest.Bot))
 	want := func(b *bot.Bot, open bool, count string) {
 		t.Helper()
 		giteatest.Must(b.Handle(t.Context(), r.Name))(t)
 		issues := giteatest.Must(r.As(giteatest.Maintainer).Issues(t.Context(), forge.IssueQuery{}))(t)
-		if len(issues) != 1 || issues[0].Open != open || !strings.HasPrefix(issues[0].Title, "[auto-failure:workflow:ci.yml]") || !strings.Contains(issues[0].Body, "Count: "+count+"\n") {
+		if len(issues) != 1 || issues[0].Open != open || !strings.HasPrefix(issues[0].Title, "[auto-failure:workflow:ci.yml]") ||
+			!strings.Contains(issues[0].Body, "Count: "+count+"\n") {
 			t.Fatalf("want one issue, open %t, with the count %s; got %+v", open, count, issues)
 		}
 	}
@@ -37,7 +34,7 @@ func TestAFailedWorkflowGetsAnIssueThoughItsEventsAreMissed(t *testing.T) {
 		r.Commit("Work")
 		r.Push("HEAD:refs/heads/" + branch)
 		for _, result := range results {
-			take().End(result)
+			awaitJob(t, runner).End(result)
 		}
 	}
 	r.Write(".landfall.yml", "failures: {watch: true}", ".gitea/workflows/ci.yml", twoJobs)
@@ -55,13 +52,13 @@ func TestAFailedWorkflowGetsAnIssueThoughItsEventsAreMissed(t *testing.T) {
 
 	run("master", "success")
 	want(b, true, "2") // the second job still waits for a runner
-	take().End("success")
+	awaitJob(t, runner).End("success")
 	want(b, false, "2")
 
 	// A relapse, as a CI step sees it: with a job's own token, and no memory.
 	run("master", "success", "failure")
 	run("topic")
-	want(bot.New(giteatest.NewClient(r.Server.URL, take().Token), bot.Options{}), true, "3")
+	want(newBot(r.Server.URL, awaitJob(t, runner).Token), true, "3")
 	r.SetOpen(1, false)
 	want(b, false, "3")
 }

@@ -11,14 +11,13 @@ func TestAJobsTokenConvergesAndAnswersOnce(t *testing.T) {
 	th := newThread(t)
 	runner := th.NewRunner()
 	th.pass()
-	th.Commit("Fixes issue #1", ".gitea/workflows/any.yml", "on: push\njobs: {any: {runs-on: ubuntu-latest, steps: [{run: 'true'}]}}\n")
+	th.Commit("Fixes issue #1", ".gitea/workflows/any.yml", oneJob)
 	th.Push()
-	var job *giteatest.Job
-	giteatest.Await(t, "a job starts", func() bool { job = runner.Take(); return job != nil })
+	job := awaitJob(t, runner)
 	c := th.Say(giteatest.Member, 1, "/help")
 
 	step := func() bot.Outcome {
-		return giteatest.Must(bot.New(giteatest.NewClient(th.Server.URL, job.Token), bot.Options{}).Handle(t.Context(), th.Name))(t)
+		return giteatest.Must(newBot(th.Server.URL, job.Token).Handle(t.Context(), th.Name))(t)
 	}
 	if first := step(); len(first.Converged.Closed) != 1 || len(first.Warnings) > 0 {
 		t.Fatalf("the first step did %+v", first)

@@ -23,14 +23,20 @@ type rule struct {
 	run    func(ctx context.Context, p *pass) error
 }
 
-// newRules makes one repository's rules, in the order in which they run. Each may keep a memory.
-func newRules(opts Options) []rule {
+// closingRules makes the rules on the way from a push to its closed issue, which run first. Each may keep a memory.
+func closingRules() []rule {
 	return slices.Concat(
-		[]rule{{name: "adopt", wakes: []forge.EventKind{forge.EventComment}, run: adoptByComment}},
+		[]rule{{name: "adopt", wakes: []forge.EventKind{forge.EventComment}, run: adoptByComment}, accountRule()},
 		configRules(),
 		convergeRules(),
-		commandRules(opts),
-		waveRules(opts),
+	)
+}
+
+// laterRules makes the other rules, in the order in which they run.
+func laterRules(opts Options) []rule {
+	return slices.Concat(
+		commandRules(),
+		waveRules(),
 		tagRules(),
 		failureRules(opts),
 	)
@@ -45,6 +51,12 @@ type pass struct {
 	apply   *change.Applier
 	waves   *waves.Engine
 	outcome Outcome
+	// owes is set by a rule that has left work undone with no more than a warning, so that it runs again.
+	owes bool
+	// begun holds, by comment, the requests that have been acknowledged.
+	begun map[int64]*begun
+	// workerNews is set by the commands' rule, from its listing of comments.
+	workerNews []forge.Event
 	// baselines is set by the waves' rule: the last that was heard of each base whose proofs have failed.
 	baselines []waves.Baseline
 }

@@ -12,29 +12,33 @@ import (
 	"landfall/internal/slash"
 	"landfall/internal/view"
 	"landfall/internal/voice"
+	"landfall/waves"
 )
 
-const (
-	// overlap covers a comment that is dated before a listing and stored after it.
-	overlap = 2 * time.Minute
-	// maxStrangers is how many requests of people without write access one pass answers.
-	maxStrangers = 20
-)
+// maxStrangers is how many requests of people without write access one pass answers.
+const maxStrangers = 20
+
+// commentKey names a comment for good. Its id alone does not: a forge that is restored from a backup gives ids out again.
+type commentKey struct{ id, written int64 }
+
+func keyOf(c forge.Comment) commentKey { return commentKey{c.ID, c.Created.Unix()} }
 
 // sweeper finds the comments that give commands. It lists them rather than trust an event, so that one
 // written while the bot was down is found too.
 type sweeper struct {
 	table    commandTable
 	adoption *view.Adoption
-	since    time.Time
-	// finished holds when the comments that need nothing more were written.
-	finished map[int64]time.Time
+	// since is where the next listing starts, and offered the last bookmark that was written or refused.
+	since, offered time.Time
+	// finished holds the comments that need nothing more.
+	finished map[commentKey]bool
 	// compared holds the comments of the last listing, among which no twin is left.
-	compared map[int64]bool
+	compared map[commentKey]bool
+	workers  waves.WorkerNews
 }
 
-func commandRules(opts Options) []rule {
-	s := &sweeper{table: newCommands(opts), finished: map[int64]time.Time{}}
+func commandRules() []rule {
+	s := &sweeper{table: newCommands(), finished: map[commentKey]bool{}}
 	return []rule{{name: "commands", wakes: []forge.EventKind{forge.EventComment}, run: s.run}}
 }
 
@@ -42,94 +46,112 @@ func (s *sweeper) run(ctx context.Context, p *pass) error {
 	if err := s.adopt(ctx, p); err != nil {
 		return err
 	}
-	began, saved := p.Refs.At, later(s.adoption.At, lastSaved(p))
+	began, saved := p.Refs.At, later(s.adoption.Comments.At, lastSaved(p))
 	since := later(saved, s.since)
 	comments, err := p.Repo.RecentComments(ctx, since)
-	if err != nil {
-		return forge.Ignore(err, forge.ErrNotFound) // issues are switched off
-	}
-	requests, err := s.requests(ctx, p, comments, since)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(s.answerAll(ctx, p, requests), s.dropTwins(ctx, p, comments)); err != nil {
-		return err
-	}
-	s.since = began.Add(-overlap)
-	maps.DeleteFunc(s.finished, func(_ int64, written time.Time) bool { return written.Before(s.since) })
-	if len(comments) == 0 || s.since.Sub(saved) < saveEvery {
+	if errors.Is(err, forge.ErrNoTracker) {
+		if !errors.Is(err, forge.ErrExternalTracker) {
+			p.warn("commands are not read: %v", err)
+		}
 		return nil
 	}
-	return save(ctx, p, s.since)
+	if err != nil {
+		return err
+	}
+	p.workerNews = s.workers.In(comments)
+	owed := s.answerAll(ctx, p, s.requests(ctx, p, comments, since))
+	if err := errors.Join(owed.report(ctx, p, comments), s.dropTwins(ctx, p, comments), ctx.Err()); err != nil {
+		return err
+	}
+	s.since, err = nextListing(ctx, p, since, began, comments)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(s.finished, func(key commentKey, _ bool) bool { return key.written < s.since.Unix() })
+	if !s.since.After(later(saved, s.offered)) || began.Sub(later(saved, s.adoption.At)) < saveEvery {
+		return nil
+	}
+	if err := save(ctx, p, s.since); err != nil {
+		return err
+	}
+	s.offered = s.since
+	return nil
 }
 
 // dropTwins looks only when a comment is new. Listings overlap, and looking costs an idle pass a request.
 func (s *sweeper) dropTwins(ctx context.Context, p *pass, comments []forge.Comment) error {
-	if !slices.ContainsFunc(comments, func(c forge.Comment) bool { return !s.compared[c.ID] }) {
+	if !slices.ContainsFunc(comments, func(c forge.Comment) bool { return !s.compared[keyOf(c)] }) {
 		return nil
 	}
 	if err := convergence.DropTwins(ctx, p.View, p.apply, comments); err != nil {
 		return err
 	}
-	s.compared = map[int64]bool{}
+	s.compared = map[commentKey]bool{}
 	for _, c := range comments {
-		s.compared[c.ID] = true
+		s.compared[keyOf(c)] = true
 	}
 	return nil
 }
 
 // requests picks the comments that still need an answer. On the way it finishes what a killed run left.
-func (s *sweeper) requests(ctx context.Context, p *pass, comments []forge.Comment, since time.Time) ([]request, error) {
+func (s *sweeper) requests(ctx context.Context, p *pass, comments []forge.Comment, since time.Time) []request {
 	var requests []request
 	for _, c := range comments {
-		if _, done := s.finished[c.ID]; done || c.Created.Before(since) || !s.adoption.Precedes(c) || c.Author.Actions || len(voice.ParseMarks(c.Body)) > 0 {
+		old := s.finished[keyOf(c)] || c.Created.Before(since) || !s.adoption.Precedes(c)
+		if old || c.Author.Actions || len(voice.ParseMarks(c.Body)) > 0 {
 			continue
 		}
-		lines := slash.Parse(c.Body, func(name string) bool { _, ok := s.table.find(name); return ok })
+		lines := s.table.parse(c.Body)
 		if len(lines) == 0 || edited(c, p.events) {
-			s.finished[c.ID] = c.Created
+			s.finished[keyOf(c)] = true
 			continue
 		}
-		if answered, err := finishAnswer(ctx, p, c, comments); err != nil {
-			return nil, err
-		} else if answered {
-			s.finished[c.ID] = c.Created
+		answered, err := finishAnswer(ctx, p, c, comments, s.since.IsZero())
+		if answered && err == nil {
+			s.finished[keyOf(c)] = true
 			continue
 		}
-		req := request{comment: c, lines: lines}
-		req.writer, req.unchecked = p.Voice.IsWriter(ctx, c.Author)
+		req := request{comment: c, lines: lines, fault: err}
+		if err == nil {
+			req.writer, req.fault = p.Voice.IsWriter(ctx, c.Author)
+		}
 		requests = append(requests, req)
 	}
-	return requests, ctx.Err()
+	return requests
 }
 
 // edited asks the events too, since the forge's times are in whole seconds.
 func edited(c forge.Comment, events []forge.Event) bool {
-	return !c.Updated.Equal(c.Created) || slices.ContainsFunc(events, func(e forge.Event) bool {
+	return c.Edited() || slices.ContainsFunc(events, func(e forge.Event) bool {
 		return e.CommentID == c.ID && (e.Action == "edited" || e.Digest != "" && e.Digest != forge.Digest(c.Body))
 	})
 }
 
 // finishAnswer reports whether a comment has its reply, and sees that it has just one, and its last reaction.
-func finishAnswer(ctx context.Context, p *pass, c forge.Comment, comments []forge.Comment) (bool, error) {
+func finishAnswer(ctx context.Context, p *pass, c forge.Comment, comments []forge.Comment, starting bool) (bool, error) {
 	var own []forge.Comment
 	var answer voice.Mark
 	for _, other := range comments {
-		if other.Issue != c.Issue || !voice.Carries(other.Body, slash.Answered(c.ID)) {
+		// The status comment of a wave also answers the commands on its pull request.
+		if other.Issue != c.Issue && !c.OnPull || other.Updated.Before(c.Created) || !voice.Carries(other.Body, slash.Answered(c.ID)) {
 			continue
 		}
-		marks, err := p.Voice.Marks(ctx, other.Author, other.Body)
+		marks, err := p.Voice.Marks(ctx, other)
 		if err != nil {
 			return false, err
 		}
 		if i := slices.IndexFunc(marks, slash.Answered(c.ID).Is); i >= 0 {
-			if own = append(own, other); len(own) == 1 {
+			own = append(own, other)
+			if len(own) == 1 {
 				answer = marks[i]
 			}
 		}
 	}
 	if len(own) == 0 {
 		return false, nil
+	}
+	if starting && len(own) == 1 && answeredSince(own[0], comments) {
+		return true, nil
 	}
 	reacted, err := reactedTo(ctx, p, c)
 	if err == nil && !reacted {
@@ -139,36 +161,45 @@ func finishAnswer(ctx context.Context, p *pass, c forge.Comment, comments []forg
 }
 
 // answerAll keeps each issue's commands in order: one that must wait holds up those after it, and no others.
-func (s *sweeper) answerAll(ctx context.Context, p *pass, requests []request) error {
-	isStranger := func(req request) bool { return !req.writer && req.unchecked == nil }
+func (s *sweeper) answerAll(ctx context.Context, p *pass, requests []request) owedCommands {
+	isStranger := func(req request) bool { return !req.writer && req.fault == nil }
 	strangers := 0
 	for _, req := range requests {
 		if isStranger(req) {
 			strangers++
 		}
 	}
-	var failures []error
-	waiting := map[int]bool{}
+	runBatch(ctx, p, requests)
+	owed := owedCommands{}
 	for _, req := range requests {
 		if isStranger(req) {
-			if strangers--; strangers >= maxStrangers { // of a flood, only the newest are answered
-				s.finished[req.comment.ID] = req.comment.Created
+			strangers--
+			if strangers >= maxStrangers { // of a flood, only the newest are answered
+				s.finished[keyOf(req.comment)] = true
 				continue
 			}
 		}
-		if waiting[req.comment.Issue] {
+		if _, waits := owed[req.comment.Issue]; waits {
 			continue
 		}
-		if err := unlessGone(s.table.answer(ctx, p, req)); err != nil {
-			failures, waiting[req.comment.Issue] = append(failures, err), true
+		if req.fault == nil {
+			req.fault = unlessGone(s.table.answer(ctx, p, req))
+		}
+		if req.fault != nil {
+			owed[req.comment.Issue] = req
 			continue
 		}
-		s.finished[req.comment.ID] = req.comment.Created
+		s.finished[keyOf(req.comment)] = true
 	}
-	return errors.Join(failures...)
+	return owed
 }
 
 // unlessGone drops the error of a comment that was deleted meanwhile, or that can have no reply.
 func unlessGone(err error) error {
-	return forge.Ignore(forge.Ignore(forge.Ignore(err, forge.ErrNotFound), forge.ErrArchived), forge.ErrShunned)
+	for _, final := range []error{forge.ErrNotFound, forge.ErrArchived, forge.ErrShunned, forge.ErrLocked} {
+		if errors.Is(err, final) {
+			return nil
+		}
+	}
+	return err
 }

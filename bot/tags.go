@@ -20,6 +20,7 @@ func tagRules() []rule {
 		run: func(ctx context.Context, p *pass) error {
 			warnings, err := keeper.Keep(ctx, p.View, p.apply, p.events)
 			p.outcome.Warnings = append(p.outcome.Warnings, warnings...)
+			p.owes = keeper.Owes()
 			return err
 		},
 	}}
@@ -28,7 +29,10 @@ func tagRules() []rule {
 const tagUsage = "[latest|audit] [NAMESPACE]"
 
 func tagCommands() []command {
-	return []command{{name: "tag", usage: tagUsage, help: "Show the latest release tags, or compare the tags with the version history.", onPulls: true, run: answerTag}}
+	return []command{{
+		name: "tag", usage: tagUsage, help: "Show the latest release tags, or compare the tags with the version history.",
+		onPulls: true, run: answerTag,
+	}}
 }
 
 func answerTag(ctx context.Context, p *pass, c call) (string, error) {
@@ -49,16 +53,21 @@ func answerTag(ctx context.Context, p *pass, c call) (string, error) {
 	}
 	var reply string
 	var err error
-	switch repo := tags.OnForge(p.View, tags.Options{}); verb {
+	repo := tags.OnForge(p.View, tags.Options{})
+	switch verb {
 	case "latest":
 		reply, err = answerLatest(ctx, p, repo, namespace, prerelease)
 	case "audit":
 		reply, err = answerAudit(ctx, repo, namespace)
 	default:
-		err = change.Refuse("Nothing was done: write `/tag %s`. To create or move a tag, run `landfall tag ensure` or `landfall tag repair` at a terminal.", tagUsage)
+		err = change.Refuse("Nothing was done: write `/tag %s`. "+
+			"To create or move a tag, run `landfall tag ensure` or `landfall tag repair` at a terminal.", tagUsage)
 	}
 	if errors.Is(err, tags.ErrUsage) {
 		err = change.Refuse("Nothing was done.\n\n%s", markdown.Block(err.Error()))
+	}
+	if warnings := repo.Warnings(); err == nil && len(warnings) > 0 {
+		reply += "\n\n" + markdown.Block(markdown.Clip(strings.Join(warnings, "\n"), 4000))
 	}
 	return reply, err
 }
@@ -67,7 +76,8 @@ func answerLatest(ctx context.Context, p *pass, repo *tags.Repository, namespace
 	names := []string{namespace}
 	if namespace == "" {
 		var err error
-		if names, err = repo.Namespaces(ctx); err != nil {
+		names, err = repo.Namespaces(ctx)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -80,7 +90,8 @@ func answerLatest(ctx context.Context, p *pass, repo *tags.Repository, namespace
 		case latest.Tag == "":
 			lines = append(lines, fmt.Sprintf("%s has no release tag yet.", markdown.Code(latest.Namespace)))
 		default:
-			lines = append(lines, fmt.Sprintf("The latest tag of %s is [%s](<%s>).", markdown.Code(latest.Namespace), markdown.Code(latest.Tag), p.Repo.Links().Tag(latest.Tag)))
+			lines = append(lines, fmt.Sprintf("The latest tag of %s is [%s](<%s>).",
+				markdown.Code(latest.Namespace), markdown.Code(latest.Tag), p.Repo.Links().Tag(latest.Tag)))
 		}
 	}
 	return strings.Join(firstLines(lines), "\n\n"), nil
@@ -100,9 +111,13 @@ func answerAudit(ctx context.Context, repo *tags.Repository, namespace string) (
 			markdown.Block(strings.Join(firstLines(lines), "\n"))), nil
 	}
 	for _, ns := range report.Namespaces {
-		if ns.VersionFile == "" {
-			lines = append(lines, fmt.Sprintf("- %s has no `version_file`, so only its tags' names and reach were checked.", markdown.Code(ns.Name)))
-		} else {
+		switch {
+		case ns.VersionFile == "":
+			lines = append(lines,
+				fmt.Sprintf("- %s has no `version_file`, so only its tags' names and reach were checked.", markdown.Code(ns.Name)))
+		case !ns.Follows:
+			lines = append(lines, fmt.Sprintf("- Of %s, only the tags' names and reach were checked.", markdown.Code(ns.Name)))
+		default:
 			lines = append(lines, fmt.Sprintf("- The tags of %s agree with %s.", markdown.Code(ns.Name), markdown.Code(ns.VersionFile)))
 		}
 	}

@@ -35,10 +35,10 @@ func notices(r *giteatest.Repo, issue int) string {
 
 func TestBumpsAreTaggedAndTheirIssuesToldOnce(t *testing.T) {
 	t.Parallel()
-	r := giteatest.Shared(t).NewRepo(t)
+	r := giteatest.Shared(t).NewRepo(t).WithoutActions()
 	proxy := r.Server.NewProxy(t)
 	fresh := func() *bot.Bot {
-		return bot.New(giteatest.NewClient(proxy.URL, r.Server.Token(giteatest.Bot)), bot.Options{})
+		return newBot(proxy.URL, r.Server.Token(giteatest.Bot))
 	}
 	b := fresh()
 	handle := func(b *bot.Bot, events ...forge.Event) bot.Outcome {
@@ -91,7 +91,8 @@ func TestBumpsAreTaggedAndTheirIssuesToldOnce(t *testing.T) {
 	}
 
 	// A protected tag is a warning, and another branch's bump is tagged all the same.
-	r.API(giteatest.Maintainer, http.MethodPost, "/tag_protections", giteatest.JSON{"name_pattern": "v2.*", "whitelist_usernames": []string{giteatest.Maintainer}}, nil)
+	r.API(giteatest.Maintainer, http.MethodPost, "/tag_protections",
+		giteatest.JSON{"name_pattern": "v2.*", "whitelist_usernames": []string{giteatest.Maintainer}}, nil)
 	r.Commit("bump", "VERSION", "2.0.0")
 	r.Git("checkout", "--quiet", "-b", "release/1.1", first)
 	backport := r.Commit("bump", "VERSION", "1.1.1")
@@ -120,7 +121,7 @@ func TestBumpsAreTaggedAndTheirIssuesToldOnce(t *testing.T) {
 
 func TestATagMadeByHandIsAnnouncedUnlessItsVersionIsOld(t *testing.T) {
 	t.Parallel()
-	r := giteatest.Shared(t).NewRepo(t)
+	r := giteatest.Shared(t).NewRepo(t).WithoutActions()
 	for range 3 {
 		r.NewIssue(giteatest.Maintainer, "A bug", "")
 	}

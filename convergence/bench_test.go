@@ -11,7 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"landfall/convergence"
+	"landfall/internal/forge"
 	"landfall/internal/giteatest"
 )
 
@@ -22,7 +25,7 @@ func bigPush(b *testing.B, server *giteatest.Server, commits int) (repo *giteate
 	b.Helper()
 	repo = server.NewRepo(b)
 	before = repo.Commit("Start", ".landfall.yml", "converge: {branches: dev}")
-	repo.Push("HEAD", "HEAD:refs/heads/dev", "HEAD:"+convergence.CursorRef("dev"), "HEAD:refs/landfall/adopted/1-0")
+	repo.Push("HEAD", "HEAD:refs/heads/dev", "HEAD:"+convergence.CursorRef("dev"), "HEAD:refs/landfall/adopted/1-0-1")
 	for n := range benchIssues {
 		repo.NewIssue(giteatest.Maintainer, fmt.Sprint("Issue ", n+1), "")
 	}
@@ -56,6 +59,25 @@ func perCommit(repo *giteatest.Repo, before string) {
 	}
 }
 
+// bareWrites makes the 60 writes of a bigPush and nothing else, eight issues at a time as a run does.
+func bareWrites(b *testing.B, repo *giteatest.Repo) time.Duration {
+	var group errgroup.Group
+	group.SetLimit(8)
+	issues, start := repo.As(giteatest.Bot), time.Now()
+	for n := 1; n <= benchIssues; n++ {
+		group.Go(func() error {
+			if _, err := issues.CreateComment(b.Context(), n, "Landed"); err != nil || n%2 == 0 {
+				return err
+			}
+			return issues.EditIssue(b.Context(), n, forge.IssueEdit{Open: new(false)})
+		})
+	}
+	if err := group.Wait(); err != nil {
+		b.Fatal(err)
+	}
+	return time.Since(start)
+}
+
 func BenchmarkConverge(b *testing.B) {
 	server := giteatest.Shared(b)
 	server.Stock = true
@@ -63,6 +85,7 @@ func BenchmarkConverge(b *testing.B) {
 		b.Run(fmt.Sprint(commits, "-commits"), func(b *testing.B) {
 			theirs, before := bigPush(b, server, commits)
 			ours, _ := bigPush(b, server, commits)
+			bare, _ := bigPush(b, server, commits)
 			proxy := server.NewProxy(b)
 			cmd := exec.CommandContext(b.Context(), giteatest.Binary(b, "landfall"), "converge", "--url", proxy.URL)
 			cmd.Env = append(os.Environ(), ours.Env(giteatest.Bot)...)
@@ -80,6 +103,8 @@ func BenchmarkConverge(b *testing.B) {
 			perCommit(theirs, before)
 			yardstick := time.Since(start)
 
+			writes := bareWrites(b, bare)
+
 			start = time.Now()
 			err := cmd.Start()
 			if err == nil {
@@ -92,10 +117,11 @@ func BenchmarkConverge(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(yardstick.Seconds()/took.Seconds(), "times-faster")
+			b.ReportMetric(took.Seconds()/writes.Seconds(), "times-bare-writes")
 			b.ReportMetric(took.Seconds(), "s")
 			b.ReportMetric(yardstick.Seconds(), "per-commit-s")
 			b.ReportMetric(float64(len(proxy.Take())), "requests")
-			b.ReportMetric(float64(4*benchIssues+commits/50+15), "requests-allowed")
+			b.ReportMetric(110, "requests-aim")
 			if peak.Load() > 0 {
 				b.ReportMetric(float64(peak.Load())/1024, "peak-MB")
 			}

@@ -20,6 +20,9 @@ const (
 func (d decision) comment(on landing, touches []touch) string {
 	first, branch := d.causes[0], markdown.Name(on.branch)
 	landed := fmt.Sprintf("landed commit %s on %s", markdown.Code(forge.Short(first.sha)), branch)
+	if first.merged.pull != 0 {
+		landed += fmt.Sprintf(" (the merge of [pull request %d](%s))", first.merged.pull, on.links.Issue(first.merged.pull))
+	}
 	kind, listed := markRestored, list(on.links, d.causes)
 	var text string
 	switch d.action {
@@ -30,18 +33,24 @@ func (d decision) comment(on landing, touches []touch) string {
 		}
 		text = "Referenced from " + landed + ".\n\n" + listed
 	case closeIssue:
-		kind, text = markClosed, "Closed by "+landed+".\n\n"+listed+"\n\nIf it is not fixed, reopen it: this commit will not close it again."
-	case carry:
+		kind = markClosed
+		text = "Closed by " + landed + ".\n\n" + listed + "\n\nIf it is not fixed, reopen it: this commit will not close it again."
+	case keepClosed:
 		kind, text = markCarried, "Still closed: what closed it does not stand, but "+landed+" fixes it.\n\n"+listed
 	case reopenByKeyword:
 		kind, text = markReopened, "Reopened by "+landed+".\n\n"+listed
 	case reopenByRevert:
-		text = fmt.Sprintf("Reopened: %s reverts the fix %s.\n\n%s\n\nA new fix closes it again.", landed, markdown.Code(forge.Short(first.undoes[0].sha)), listed)
+		text = fmt.Sprintf("Reopened: %s reverts the fix %s.\n\n%s\n\nA new fix closes it again.",
+			landed, markdown.Code(forge.Short(first.undoes[0].sha)), listed)
 	case undoNegated:
-		text = "Reopened: the forge closed this on a negated keyword, but " + landed + " says that it does not fix it.\n\n" + listed +
-			"\n\nIf it is fixed after all, close it and it stays closed."
+		text = "Reopened: the forge closed this on a negated keyword, but " + landed + " says that it does not fix it."
+		if first.foreign != "" {
+			text = "Reopened: the forge closed this for " + landed + ", which " + first.foreign + " and so cannot mean this issue."
+		}
+		text += "\n\n" + listed + "\n\nIf it is fixed after all, close it and it stays closed."
 	case undoOverruled:
-		text = "Reopened: the forge closed this again for " + landed + ", but a person had already reopened it after that fix.\n\n" + listed +
+		text = "Reopened: the forge closed this again for " + landed +
+			", but a person had already reopened it after that fix.\n\n" + listed +
 			"\n\nA new fix closes it, and so can you."
 	case undoReverted:
 		text = "Reopened: the forge closed this again for " + landed + ", but that fix was reverted.\n\n" + listed +
@@ -50,12 +59,17 @@ func (d decision) comment(on landing, touches []touch) string {
 	return voice.Sign(text, marksOf(kind, d.causes, touches)...)
 }
 
+// refusedLead starts a comment whose close or reopen is still owed.
+const refusedLead = "**Not done yet:** the forge refused the bot's request, so it tries again at each pass. " +
+	"`landfall doctor` checks its rights.\n\n"
+
 func marksOf(kind string, causes, others []touch) []voice.Mark {
 	var marks []voice.Mark
 	marked := map[string]bool{}
 	add := func(kind string, c commit) {
 		if !marked[c.sha] {
-			marks, marked[c.sha] = append(marks, mark(kind, c)), true
+			marks = append(marks, mark(kind, c))
+			marked[c.sha] = true
 		}
 	}
 	for _, t := range causes {

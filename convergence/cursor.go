@@ -1,67 +1,73 @@
 package convergence
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"net/url"
-	"strings"
+	"slices"
 
-	"landfall/internal/change"
+	"landfall/internal/cursor"
 	"landfall/internal/forge"
 	"landfall/internal/gitremote"
 )
 
-const cursorPrefix = "refs/landfall/converged/"
+const converged cursor.Family = "converged"
 
 // CursorRef names the ref that says how far a branch is handled. A slash is escaped, since git cannot
 // hold both "release" and "release/1", and so is the escape.
-func CursorRef(branch string) string {
-	return cursorPrefix + strings.NewReplacer("%", "%25", "/", "%2F").Replace(branch)
-}
+func CursorRef(branch string) string { return converged.Ref(branch) }
 
-func (r *run) cursor(branch string) string { return r.view.Refs.Targets[CursorRef(branch)] }
+func (r *run) cursor(branch string) string { return r.view.Cursors.At(CursorRef(branch)) }
 
-// moveCursor is a compare-and-swap; an empty sha deletes the cursor. A first cursor adopts the bot.
+// moveCursor is a compare-and-swap. Setting a branch's first cursor also records the adoption.
 func (r *run) moveCursor(ctx context.Context, branch, sha string) error {
-	update := gitremote.Update{Ref: CursorRef(branch), Old: r.cursor(branch), New: sha}
-	c := change.Change{
-		Action: "move cursor", Subject: branch, Reason: "handled up to " + forge.Short(sha),
-		Do: func(ctx context.Context) error { return r.view.Git.Push(ctx, update, nil) },
+	move := cursor.Move{
+		Ref: CursorRef(branch), To: sha, Action: "move cursor", Subject: branch, Reason: "handled up to " + forge.Short(sha),
 	}
-	switch {
-	case update.Old == sha:
-		return nil
-	case sha == "":
-		c.Action, c.Reason = "delete cursor", "the branch is gone"
-	case update.Old == "":
-		c.Action = "set cursor"
+	first := r.cursor(branch) == ""
+	if first {
+		move.Action, move.Drop = "set cursor", r.retiredRefs(branch)
 	}
-	if err := r.apply.Apply(ctx, c); err != nil {
+	if err := r.view.Cursors.Move(ctx, r.apply, move); err != nil || !first {
 		return err
-	}
-	if r.view.Refs.Targets[update.Ref] = sha; sha == "" {
-		delete(r.view.Refs.Targets, update.Ref)
-	}
-	if update.Old != "" {
-		return nil
 	}
 	_, err := r.view.Adopt(ctx, r.apply, nil)
 	return err
 }
 
-// dropOrphanCursors runs last, since a renamed branch starts from the cursor of its old name.
-func (r *run) dropOrphanCursors(ctx context.Context) error {
-	for _, branch := range r.view.Watched() {
-		if r.cursor(branch) == "" {
-			return nil
-		}
+// pinStart sets a missing cursor to the start of a range that has failed, so that the next run tries it again.
+// Only the event of this run knew where the range began.
+func (r *run) pinStart(ctx context.Context, branch string, s span) error {
+	if r.cursor(branch) != "" || len(s.commits) == 0 || r.opts.From != "" || r.opts.To != "" {
+		return nil
 	}
-	for _, name := range r.view.Refs.Under(cursorPrefix) {
-		branch, err := url.PathUnescape(name)
-		if err != nil || r.view.Refs.Branch(branch) != "" {
+	start := r.view.Cursors.Blank()
+	if parents := s.commits[0].Parents; len(parents) > 0 {
+		start = parents[0]
+	}
+	return forge.Ignore(r.moveCursor(ctx, branch, cmp.Or(s.start, start)), gitremote.ErrStale, gitremote.ErrRefused)
+}
+
+// dropOrphanCursors runs last, since a renamed branch starts from the cursor of its old name. The cursor of
+// a branch that is no longer watched goes once it keeps rewritten history alive.
+func (r *run) dropOrphanCursors(ctx context.Context) error {
+	watched := r.view.Watched()
+	if slices.ContainsFunc(watched, func(branch string) bool { return r.cursor(branch) == "" }) {
+		return nil
+	}
+	for _, branch := range r.view.Cursors.Branches(converged) {
+		if slices.Contains(watched, branch) {
 			continue
 		}
-		if err := r.moveCursor(ctx, branch, ""); err != nil && !errors.Is(err, gitremote.ErrStale) && !errors.Is(err, gitremote.ErrRefused) {
+		if head := r.view.Refs.Branch(branch); head != "" {
+			kept, err := r.reaches(ctx, head, r.cursor(branch))
+			if err != nil {
+				return err
+			}
+			if kept {
+				continue
+			}
+		}
+		if err := forge.Ignore(r.retire(ctx, branch), gitremote.ErrStale, gitremote.ErrRefused); err != nil {
 			return err
 		}
 	}

@@ -12,10 +12,12 @@ import (
 type landing struct {
 	branch    string
 	isDefault bool
-	// undoOnly keeps to undoing what the forge did with a range that is already handled.
+	// undoOnly is for a range that is already handled: only wrong closes by the forge are undone.
 	undoOnly bool
 	// backfill says that the range was chosen by hand, and so may have landed long ago.
 	backfill bool
+	// openOnly passes over closed issues.
+	openOnly bool
 	rules    config.Converge
 	links    forge.Links
 }
@@ -25,8 +27,8 @@ type action int
 const (
 	leave action = iota
 	mention
-	// carry says that a new fix is all that keeps the issue closed, so that its revert can reopen it.
-	carry
+	// keepClosed says that a new fix is all that keeps the issue closed, so that its revert can reopen it.
+	keepClosed
 	closeIssue
 	reopenByKeyword
 	reopenByRevert
@@ -34,6 +36,14 @@ const (
 	undoOverruled
 	undoReverted
 )
+
+// changesState reports whether the action closes or reopens the issue.
+func (a action) changesState() bool { return a != leave && a != mention && a != keepClosed }
+
+// undoes reports whether the action takes back a close that a commit made.
+func (a action) undoes() bool {
+	return a == reopenByRevert || a == undoNegated || a == undoOverruled || a == undoReverted
+}
 
 // decision is what is to become of one issue.
 type decision struct {
@@ -48,18 +58,19 @@ type decision struct {
 	skip string
 }
 
-// net is what a range comes to for one issue, once later commits have had their say.
-type net struct {
+// netEffect is the net effect of a range on one issue: a later revert or reopen cancels an earlier fix.
+type netEffect struct {
 	fixes, reverts []touch
 	reopen         *touch
 }
 
-func netOf(touches []touch) net {
-	var n net
+func netEffectOf(touches []touch) netEffect {
+	var n netEffect
 	for _, t := range touches {
 		switch t.verb {
 		case fixes:
-			n.fixes, n.reopen = append(n.fixes, t), nil
+			n.fixes = append(n.fixes, t)
+			n.reopen = nil
 		case reopens:
 			n.fixes, n.reopen = nil, &t
 		case reverts:
@@ -74,17 +85,24 @@ func netOf(touches []touch) net {
 func decide(on landing, touches []touch, h *history) decision {
 	var d decision
 	kinds := []string{markClosed}
-	if h.open {
-		d = decideOpen(on, touches, h)
-	} else {
+	newWork, others := splitNew(touches)
+	switch {
+	case h.open:
+		d = decideOpen(on, newWork, h)
+		if d.action == leave && d.skip == "" {
+			d.skip = whyLeftOpen(on, others, h)
+		}
+	case slices.ContainsFunc(others, func(t touch) bool { return h.forgeClosedFor(h.lastClosing(), t) }):
 		d, kinds = decideClosed(on, touches, h), []string{markReopened, markRestored}
+	default:
+		d, kinds = decideClosed(on, newWork, h), []string{markReopened, markRestored}
 	}
-	if on.undoOnly && d.action < reopenByRevert {
+	if on.undoOnly && !d.action.undoes() {
 		return decision{}
 	}
 	for _, r := range h.pending(kinds...) {
 		about := func(t touch) bool { return markedCommit(r.marks[0]).is(t.commit) }
-		if d.action > carry && slices.ContainsFunc(d.causes, about) {
+		if d.action.changesState() && slices.ContainsFunc(d.causes, about) {
 			d.announced = true
 		} else if slices.ContainsFunc(touches, about) {
 			d.withdraw = append(d.withdraw, r)
@@ -93,9 +111,34 @@ func decide(on landing, touches []touch, h *history) decision {
 	return d
 }
 
+// splitNew separates new work from the touches that are another project's, or that the branch had before a
+// rewrite. Those others only serve to undo what the forge has done about them.
+func splitNew(touches []touch) (newWork, others []touch) {
+	for _, t := range touches {
+		if t.foreign != "" || t.rewritten {
+			others = append(others, t)
+		} else {
+			newWork = append(newWork, t)
+		}
+	}
+	return newWork, others
+}
+
+// whyLeftOpen says why an open issue is left alone, if one of these touches would have closed it.
+func whyLeftOpen(on landing, others []touch, h *history) string {
+	if i := slices.IndexFunc(others, func(t touch) bool { return t.foreign != "" }); i >= 0 {
+		return forge.Short(others[i].sha) + " " + others[i].foreign
+	}
+	d := decideOpen(on, others, h)
+	if d.action == closeIssue {
+		return forge.Short(d.causes[0].sha) + " is a copy of a commit that the branch had before it was rewritten"
+	}
+	return d.skip
+}
+
 func decideOpen(on landing, touches []touch, h *history) decision {
 	var d decision
-	standing := netOf(touches).fixes
+	standing := netEffectOf(touches).fixes
 	for _, fix := range standing {
 		switch {
 		case h.mayBeOverruled(fix.commit):
@@ -112,8 +155,9 @@ func decideOpen(on landing, touches []touch, h *history) decision {
 	if !on.rules.Mentions {
 		return d
 	}
-	d.causes = slices.DeleteFunc(h.unsaid(touches), func(t touch) bool {
-		return !t.named || t.verb == reopens || t.verb == fixes && slices.ContainsFunc(standing, func(fix touch) bool { return fix.sha == t.sha })
+	d.causes = slices.DeleteFunc(h.unreported(touches), func(t touch) bool {
+		return !t.named || t.verb == reopens ||
+			t.verb == fixes && slices.ContainsFunc(standing, func(fix touch) bool { return fix.sha == t.sha })
 	})
 	if len(d.causes) > 0 {
 		d.action = mention
@@ -123,22 +167,19 @@ func decideOpen(on landing, touches []touch, h *history) decision {
 
 func decideClosed(on landing, touches []touch, h *history) decision {
 	already := decision{skip: "already closed"}
-	n := netOf(touches)
-	var last closing // an issue that was imported closed has no such event
-	if len(h.closings) > 0 {
-		last = h.closings[len(h.closings)-1]
-	}
+	n, last := netEffectOf(touches), h.lastClosing()
 	closed := func(fix touch) bool { return fix.verb == fixes && h.closedBy(last, fix.commit) }
 	if standing := slices.DeleteFunc(n.fixes, func(fix touch) bool { return h.overruled(fix.commit) }); len(standing) > 0 {
 		others := slices.DeleteFunc(slices.Clone(touches), func(t touch) bool {
 			return slices.ContainsFunc(standing, func(fix touch) bool { return fix.sha == t.sha })
 		})
 		if on.rules.ReopenOnRevert && !slices.ContainsFunc(standing, closed) && decideClosed(on, others, h).action != leave {
-			return decision{action: carry, causes: standing, skip: already.skip}
+			return decision{action: keepClosed, causes: standing, skip: already.skip}
 		}
 		return already
 	}
-	if t := n.reopen; t != nil && !h.done(markReopened, t.commit) && (!h.seenBefore(t.commit, last.position) || slices.ContainsFunc(touches, closed)) {
+	if t := n.reopen; t != nil && !h.done(markReopened, t.commit) &&
+		(!h.seenBefore(t.commit, last.position) || slices.ContainsFunc(touches, closed)) {
 		return decision{action: reopenByKeyword, causes: []touch{*t}}
 	}
 	for _, t := range n.reverts {
@@ -150,18 +191,20 @@ func decideClosed(on landing, touches []touch, h *history) decision {
 			return decision{action: reopenByRevert, causes: []touch{t}}
 		}
 	}
-	if !on.isDefault || !on.rules.UndoWrongCloses || len(last.announced) > 0 {
+	if !on.rules.UndoWrongCloses || len(last.announced) > 0 {
 		return already
 	}
 	for _, t := range touches {
 		switch {
+		case !on.isDefault && t.merged.pull == 0: // only a pull request closes from another branch
 		case !h.forgeClosedFor(last, t) || h.done(markRestored, t.commit):
 		case t.verb == denies:
 			return decision{action: undoNegated, causes: []touch{t}}
 		case t.verb == fixes && h.overruled(t.commit):
 			return decision{action: undoOverruled, causes: []touch{t}}
-		// The revert has had its say on another branch, which is now merged.
-		case t.verb == fixes && !on.backfill && slices.ContainsFunc(n.reverts, func(r touch) bool { return slices.ContainsFunc(r.undoes, t.is) }):
+		// The fix was reverted on another branch, which is now merged.
+		case t.verb == fixes && !on.backfill &&
+			slices.ContainsFunc(n.reverts, func(r touch) bool { return slices.ContainsFunc(r.undoes, t.is) }):
 			return decision{action: undoReverted, causes: []touch{t}}
 		}
 	}

@@ -2,56 +2,27 @@ package convergence
 
 import (
 	"context"
-	"regexp"
+	"errors"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 )
 
-// Gitea works a push off from a queue that it polls every two seconds at worst.
+// Gitea handles a push from a queue that it polls every two seconds at worst.
 const (
 	queuePause = 400 * time.Millisecond
 	queueLooks = 8
 )
 
-// read reads an issue and then its timeline, which a pull request goes without. For a fix it asks for
-// both at once, to close it sooner; a timeline that may then be the older of the two is read again.
-func (r *run) read(ctx context.Context, number int, touches []touch) (forge.Issue, []forge.TimelineEvent, error) {
-	var early sync.WaitGroup
-	defer early.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var timeline []forge.TimelineEvent
-	var timelineErr error
-	atOnce := anyDoes(touches, fixes)
-	if atOnce {
-		early.Go(func() { timeline, timelineErr = r.view.Repo.Timeline(ctx, number) })
-	}
-	issue, err := r.view.Repo.Issue(ctx, number)
-	if err != nil || issue.IsPull {
-		return issue, nil, err
-	}
-	if early.Wait(); !atOnce || timelineErr == nil && endsOpen(timeline) != issue.Open {
-		timeline, timelineErr = r.view.Repo.Timeline(ctx, number)
-	}
-	return issue, timeline, timelineErr
-}
-
-func endsOpen(timeline []forge.TimelineEvent) bool {
-	for _, e := range slices.Backward(timeline) {
-		if e.Flips() {
-			return e.Kind == forge.Reopened
-		}
-	}
-	return true
-}
-
-// history adds to a timeline whatever else it takes to judge these touches.
-func (r *run) history(ctx context.Context, on landing, issue forge.Issue, timeline []forge.TimelineEvent, touches []touch) (*history, error) {
-	loomed := false
+// history reads a timeline, with the further evidence that these touches need. If the forge is about to close
+// the issue wrongly, it waits for that, so that this run can undo it.
+func (r *run) history(
+	ctx context.Context, on landing, issue forge.Issue, timeline []forge.TimelineEvent, touches []touch,
+) (*history, error) {
+	waited := false
 	for looks := 1; ; looks++ {
 		h, err := readHistory(ctx, r.view.Voice, issue, timeline)
 		if err != nil {
@@ -60,12 +31,13 @@ func (r *run) history(ctx context.Context, on landing, issue forge.Issue, timeli
 		if err := r.addEvidence(ctx, issue.Number, h, touches); err != nil {
 			return nil, err
 		}
+		h.creditTouches(touches)
 		// The forge notes a commit a moment before it closes for it, so a wait ends with one more look.
-		looms := wrongCloseLooms(on, touches, h)
-		if looks == queueLooks || !looms && (!loomed || !h.open) {
+		expected := expectsWrongClose(on, touches, h)
+		if looks == queueLooks || !expected && (!waited || !h.open) {
 			return h, nil
 		}
-		loomed = looms
+		waited = expected
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -77,17 +49,20 @@ func (r *run) history(ctx context.Context, on landing, issue forge.Issue, timeli
 	}
 }
 
-// wrongCloseLooms reports whether the issue is to end up open, while the forge has yet to see a commit
+// expectsWrongClose reports whether the issue is to end up open, while the forge has yet to see a commit
 // that it would close it for. A revert is one, since it repeats the subject of the fix.
-func wrongCloseLooms(on landing, touches []touch, h *history) bool {
-	if !on.isDefault || on.undoOnly || h.open && !on.rules.UndoWrongCloses {
+func expectsWrongClose(on landing, touches []touch, h *history) bool {
+	if on.undoOnly || h.open && !on.rules.UndoWrongCloses {
 		return false
 	}
-	if action := decide(on, touches, h).action; action == closeIssue || action <= carry && !h.open {
+	if action := decide(on, touches, h).action; action == closeIssue || !action.changesState() && !h.open {
 		return false
 	}
-	return slices.ContainsFunc(h.unsaid(touches), func(t touch) bool {
-		return t.tempts && !slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.sha == t.sha })
+	return slices.ContainsFunc(h.unreported(touches), func(t touch) bool {
+		if t.verb == denies && h.linksIssue(t.merged) {
+			return h.closeAfter(t.merged) == nil
+		}
+		return on.isDefault && t.forgeReadsFix && !slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.sha == t.sha })
 	})
 }
 
@@ -95,12 +70,12 @@ func wrongCloseLooms(on landing, touches []touch, h *history) bool {
 // Only an issue that was reopened, or that may have to be, needs these requests.
 func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []touch) error {
 	disputed := anyDoes(touches, fixes) && slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 })
-	doubted := !h.open && anyDoes(touches, reverts, denies, reopens)
-	if !disputed && !doubted {
+	mayReopen := !h.open && anyDoes(touches, reverts, denies, reopens)
+	if !disputed && !mayReopen {
 		return nil
 	}
 	for i := range h.sightings {
-		if _, err := r.findTwin(ctx, &h.sightings[i].commit); err != nil {
+		if _, err := r.fillKeys(ctx, &h.sightings[i].commit); err != nil {
 			return err
 		}
 	}
@@ -108,7 +83,12 @@ func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []
 	read := false
 	for i := range h.closings {
 		k := &h.closings[i]
-		message, err := r.findTwin(ctx, &k.native)
+		for j := range k.announced { // a mark does not say what its commit is a backport of
+			if _, err := r.fillKeys(ctx, &k.announced[j]); err != nil {
+				return err
+			}
+		}
+		message, err := r.fillKeys(ctx, &k.native)
 		if err != nil {
 			return err
 		}
@@ -119,7 +99,7 @@ func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []
 			continue
 		}
 		if !read {
-			if pushes, err = r.view.Repo.Pushes(ctx, k.at); forge.Passing(err) || ctx.Err() != nil {
+			if pushes, err = r.pushes(ctx, k.at); err != nil {
 				return err
 			}
 			read = true
@@ -128,27 +108,41 @@ func (r *run) addEvidence(ctx context.Context, issue int, h *history, touches []
 			return p.Branch == r.view.Refs.Default && k.actor.Is(p.Actor) && !p.At.Before(k.at) && p.At.Sub(k.at) <= time.Second
 		})
 	}
+	if disputed {
+		return r.creditOverruled(ctx, h)
+	}
 	return nil
 }
 
-// findTwin fills in a commit that is known by its sha, and returns its message.
-func (r *run) findTwin(ctx context.Context, c *commit) (string, error) {
+// pushes is empty for a token that is refused the activity feed twice.
+func (r *run) pushes(ctx context.Context, since time.Time) (pushes []forge.Push, err error) {
+	for range 2 {
+		pushes, err = r.view.Repo.Pushes(ctx, since)
+		if !errors.Is(err, forge.ErrForbidden) {
+			return pushes, err
+		}
+	}
+	return nil, nil
+}
+
+// fillKeys fills in the other keys of a commit of which only the sha is known, and returns its message.
+func (r *run) fillKeys(ctx context.Context, c *commit) (string, error) {
 	if c.sha == "" {
 		return "", nil
 	}
 	found, err := r.commits.get(ctx, c.sha)
 	if found.SHA != "" {
-		*c = brief(found)
+		*c = commitOf(found)
 	}
 	return found.Message, err
 }
 
-var forgeKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? \S*?(?:[#!]|/issues/)(\d+)`)
+var forgeKeyword = lazy.Compile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? \S*?(?:[#!]|/issues/)(\d+)`)
 
 // forgeWouldClose reads a message as Gitea does, with no regard for negation, code or quotes.
 func forgeWouldClose(message string) map[int]bool {
 	issues := map[int]bool{}
-	for _, m := range forgeKeyword.FindAllStringSubmatch(message, -1) {
+	for _, m := range forgeKeyword().FindAllStringSubmatch(message, -1) {
 		if issue, err := strconv.Atoi(m[1]); err == nil {
 			issues[issue] = true
 		}

@@ -11,18 +11,18 @@ func TestARevertWaitsForTheForgeToReadItsQuotedKeyword(t *testing.T) {
 	on := landing{isDefault: true, rules: config.Default().Converge}
 	fix, revert := commit{sha: "f"}, commit{sha: "r"}
 	for name, c := range map[string]struct {
-		tempts, sighted, want bool
+		forgeReadsFix, sighted, want bool
 	}{
-		"not read yet": {tempts: true, want: true},
-		"read":         {tempts: true, sighted: true},
+		"not read yet": {forgeReadsFix: true, want: true},
+		"read":         {forgeReadsFix: true, sighted: true},
 		"no keyword":   {},
 	} {
 		h := &history{closings: []closing{{native: fix}}}
 		if c.sighted {
 			h.sightings = []sighting{{commit: revert}}
 		}
-		touches := []touch{{commit: revert, verb: reverts, tempts: c.tempts, undoes: []commit{fix}}}
-		if got := wrongCloseLooms(on, touches, h); got != c.want {
+		touches := []touch{{commit: revert, verb: reverts, forgeReadsFix: c.forgeReadsFix, undoes: []commit{fix}}}
+		if got := expectsWrongClose(on, touches, h); got != c.want {
 			t.Errorf("%s: waits is %v", name, got)
 		}
 	}
@@ -39,8 +39,8 @@ func TestACloseByHandJustBeforeAPushIsNotTheForges(t *testing.T) {
 		touch touch
 		want  action
 	}{
-		"seen before the close":          {touch{commit: old, verb: denies, tempts: true}, undoNegated},
-		"first seen after the close":     {touch{commit: amended, verb: denies, tempts: true}, leave},
+		"seen before the close":          {touch{commit: old, verb: denies, forgeReadsFix: true}, undoNegated},
+		"first seen after the close":     {touch{commit: amended, verb: denies, forgeReadsFix: true}, leave},
 		"a spelling that closes nothing": {touch{commit: old, verb: denies}, leave},
 	} {
 		if got := decide(on, []touch{c.touch}, h).action; got != c.want {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"landfall/convergence"
 	"landfall/internal/forge"
@@ -138,20 +137,14 @@ func TestACloseWhoseReplyWasLostDoesNotOverruleTheReopenAfterIt(t *testing.T) {
 	f.wantIssues("open 1")
 }
 
-func TestAReopenBetweenTheReadsOfATimelineAndItsIssueIsNotOverruled(t *testing.T) {
+func TestAReopenBetweenTheReadsOfAnIssueAndItsTimelineIsNotOverruled(t *testing.T) {
 	f := newFixture(t, "master", 1)
 	f.Commit("Fixes #1")
 	f.Push()
-	asked := make(chan struct{})
-	sawTimeline := sync.OnceFunc(func() { close(asked) })
+	reopen := sync.OnceFunc(func() { f.SetOpen(1, true) })
 	f.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
 		if strings.HasSuffix(r.URL.Path, "/timeline") {
-			sawTimeline()
-		} else if strings.HasSuffix(r.URL.Path, "/issues/1") && r.Method == http.MethodGet {
-			<-asked
-			since := time.Now()
-			giteatest.Await(t, "the forge's clock has moved on", func() bool { return time.Since(since) > time.Second })
-			f.SetOpen(1, true)
+			reopen()
 		}
 		return giteatest.Pass
 	})

@@ -17,8 +17,8 @@ const samePush = 2 * time.Second
 type history struct {
 	timeline []forge.TimelineEvent
 	open     bool
-	// remarks are oldest first, without twins, which are listed apart.
-	remarks, twins []remark
+	// remarks are oldest first. duplicates holds those that only repeat an earlier one.
+	remarks, duplicates []remark
 	// unfinished lists the remarks since the last close or reopen that announce one.
 	unfinished []remark
 	sightings  []sighting
@@ -43,6 +43,8 @@ type closing struct {
 	announced []commit
 	// native is the commit that the forge closed it for, where the timeline shows that.
 	native commit
+	// brought lists the commits of the pull request whose merge made it, as far as they are known.
+	brought []commit
 	// inferred says that native only follows from the order of events.
 	inferred bool
 	// pull says that a pull request had promised to close it.
@@ -55,13 +57,18 @@ type closing struct {
 
 func (c closing) explained() bool { return len(c.announced) > 0 || c.native.sha != "" }
 
+// isFor reports whether the close is attributed to a commit or a copy of it.
+func (c closing) isFor(fix commit) bool {
+	return c.native.is(fix) || slices.ContainsFunc(c.announced, fix.is) || slices.ContainsFunc(c.brought, fix.is)
+}
+
 func readHistory(ctx context.Context, v *voice.Voice, issue forge.Issue, timeline []forge.TimelineEvent) (*history, error) {
 	h := &history{timeline: timeline, open: issue.Open}
 	pull := false
 	for position, e := range timeline {
 		switch e.Kind {
 		case forge.Commented:
-			r, ok, err := readRemark(ctx, v, e.ID, e.Actor, e.Body)
+			r, ok, err := readRemark(ctx, v, e.Comment())
 			if err != nil {
 				return nil, err
 			}
@@ -94,7 +101,7 @@ func readHistory(ctx context.Context, v *voice.Voice, issue forge.Issue, timelin
 
 func (h *history) addRemark(r remark) {
 	if len(r.fresh(h.remarks)) == 0 {
-		h.twins = append(h.twins, r)
+		h.duplicates = append(h.duplicates, r)
 		return
 	}
 	h.remarks = append(h.remarks, r)
@@ -122,6 +129,14 @@ func (h *history) addClosing(c closing) {
 	h.closings = append(h.closings, c)
 }
 
+// lastClosing is zero for an issue that was imported closed, which has no such event.
+func (h *history) lastClosing() closing {
+	if len(h.closings) == 0 {
+		return closing{}
+	}
+	return h.closings[len(h.closings)-1]
+}
+
 // pending lists the unfinished remarks of some kinds.
 func (h *history) pending(kinds ...string) []remark {
 	return slices.DeleteFunc(slices.Clone(h.unfinished), func(r remark) bool { return !slices.Contains(kinds, r.marks[0].Kind) })
@@ -130,12 +145,13 @@ func (h *history) pending(kinds ...string) []remark {
 // done reports whether a remark with this mark was made and carried out.
 func (h *history) done(kind string, c commit) bool {
 	return slices.ContainsFunc(h.remarks, func(r remark) bool {
-		return slices.ContainsFunc(r.marks, mark(kind, c).Is) && !slices.ContainsFunc(h.unfinished, func(u remark) bool { return u.id == r.id })
+		return slices.ContainsFunc(r.marks, mark(kind, c).Is) &&
+			!slices.ContainsFunc(h.unfinished, func(u remark) bool { return u.id == r.id })
 	})
 }
 
-// unsaid keeps the touches that no remark accounts for.
-func (h *history) unsaid(touches []touch) []touch {
+// unreported keeps the touches that no comment of the bot covers yet.
+func (h *history) unreported(touches []touch) []touch {
 	said, through := map[string]bool{}, map[string]bool{}
 	for _, r := range h.remarks {
 		for _, m := range r.marks {
@@ -147,53 +163,9 @@ func (h *history) unsaid(touches []touch) []touch {
 	for _, t := range touches {
 		if through[t.sha] {
 			left = nil
-		} else if !said[t.sha] && !said[t.twin] {
+		} else if keys := t.keys(); !slices.ContainsFunc(keys[:], func(key string) bool { return key != "" && said[key] }) {
 			left = append(left, t)
 		}
 	}
 	return left
-}
-
-// seenBefore reports whether the forge had seen a commit or its twin before a position.
-func (h *history) seenBefore(c commit, position int) bool {
-	return slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.position < position && s.is(c) })
-}
-
-// closedBy reports whether there is evidence that a commit or its twin made a close.
-// A commit is sighted only once, so one that was first pushed to another branch closes with no sign.
-func (h *history) closedBy(k closing, c commit) bool {
-	if k.explained() {
-		return slices.ContainsFunc(k.announced, c.is) || k.native.is(c)
-	}
-	return (k.pull || k.pushed || k.actor.Actions) && h.seenBefore(c, k.position)
-}
-
-// forgeClosedFor is stricter than closedBy, since a reopen follows from it. A close with no sign counts
-// only if the forge knew this very commit by then, and no pull request's own keyword can have made it.
-func (h *history) forgeClosedFor(k closing, t touch) bool {
-	if k.explained() {
-		return k.native.sha == t.sha
-	}
-	return k.pushed && !k.pull && t.tempts &&
-		slices.ContainsFunc(h.sightings, func(s sighting) bool { return s.sha == t.sha && s.position < k.position })
-}
-
-// cameWith reports whether a commit or its twin was later in the push that made the forge close the issue.
-func (h *history) cameWith(k closing, c commit) bool {
-	return k.native.sha != "" && slices.ContainsFunc(h.sightings, func(s sighting) bool {
-		return s.is(c) && s.position > k.position && s.position < k.overruledAt && s.actor == k.actor && s.at.Sub(k.at) <= time.Second
-	})
-}
-
-// overruled reports whether a person reopened the issue after this commit, or its push, had closed it.
-func (h *history) overruled(c commit) bool {
-	return slices.ContainsFunc(h.closings, func(k closing) bool { return k.overruledAt > 0 && (h.closedBy(k, c) || h.cameWith(k, c)) })
-}
-
-// mayBeOverruled is also true where the person could see the commit and nothing shows that it is a
-// new fix, since people win. Only one sighted before another commit's close is taken to be still on its way.
-func (h *history) mayBeOverruled(c commit) bool {
-	return h.overruled(c) || slices.ContainsFunc(h.closings, func(k closing) bool {
-		return k.overruledAt > 0 && h.seenBefore(c, k.overruledAt) && (!k.explained() || !h.seenBefore(c, k.position))
-	})
 }

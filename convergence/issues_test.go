@@ -16,7 +16,8 @@ func TestAPushClosesMentionsAndSkips(t *testing.T) {
 	f := newFixture(t, "dev", 7)
 	f.SetOpen(4, false)
 	depend := func(issue, on int) {
-		f.API(giteatest.Maintainer, http.MethodPost, fmt.Sprintf("/issues/%d/dependencies", issue), giteatest.JSON{"owner": f.Name.Owner, "repo": f.Name.Name, "index": on}, nil)
+		f.API(giteatest.Maintainer, http.MethodPost, fmt.Sprintf("/issues/%d/dependencies", issue),
+			giteatest.JSON{"owner": f.Name.Owner, "repo": f.Name.Name, "index": on}, nil)
 	}
 	depend(5, 3)
 	depend(6, 7)
@@ -28,7 +29,8 @@ func TestAPushClosesMentionsAndSkips(t *testing.T) {
 	f.API(giteatest.Maintainer, http.MethodPost, "/pulls", giteatest.JSON{"head": "dev", "base": "master", "title": "Catch up"}, nil)
 
 	result := f.want(convergence.Options{}, "closed[1 6 7] referenced[2 3]")
-	if got, want := fmt.Sprint(result.Skipped), "[{4 already closed} {5 it has open dependencies: #3} {8 it is a pull request} {99 no such issue}]"; got != want {
+	const want = "[{4 already closed} {5 it has open dependencies: #3} {8 it is a pull request} {99 no such issue}]"
+	if got := fmt.Sprint(result.Skipped); got != want {
 		t.Errorf("skipped %s, want %s", got, want)
 	}
 	f.wantCursor("dev", f.Head())
@@ -180,4 +182,12 @@ func TestTheForgeCannotCloseAgainForWhatWasOverruledOrReverted(t *testing.T) {
 	f.Git("commit", "--quiet", "--amend", "--allow-empty", "--message=Also fixes #1\n\nReworded.")
 	f.land("reopened[1]", "--force", "HEAD")
 	f.wantIssues("open 1", "open 3")
+}
+
+func TestAConfigsKeywordsCount(t *testing.T) {
+	f := newFixture(t, "master", 3)
+	f.SetOpen(3, false)
+	f.Commit("Implements #1\n\nThis does not implement #2.\nRegresses: #3",
+		".landfall.yml", "converge:\n  keywords: {close: [implements, Implement], reopen: regresses}\n")
+	f.land("closed[1] reopened[3] referenced[2]")
 }

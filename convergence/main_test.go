@@ -26,10 +26,10 @@ func newFixture(t *testing.T, branch string, issues int) *fixture {
 	t.Helper()
 	t.Parallel()
 	server := giteatest.Shared(t)
-	f := &fixture{Repo: server.NewRepo(t), t: t, proxy: server.NewProxy(t)}
+	f := &fixture{Repo: server.NewRepo(t).WithoutActions(), t: t, proxy: server.NewProxy(t)}
 	f.base = f.Commit("Start", ".landfall.yml", "converge:\n  branches: [master, dev, 'release/*']\n")
 	f.Git("checkout", "--quiet", "-B", branch)
-	refs := []string{"HEAD:refs/heads/master", "HEAD:" + convergence.CursorRef("master"), "HEAD:refs/landfall/adopted/1-0"}
+	refs := []string{"HEAD:refs/heads/master", "HEAD:" + convergence.CursorRef("master"), "HEAD:refs/landfall/adopted/1-0-1"}
 	if branch != "master" {
 		refs = append(refs, "HEAD:refs/heads/"+branch, "HEAD:"+convergence.CursorRef(branch))
 	}
@@ -126,4 +126,11 @@ func wantText(t *testing.T, got string, parts ...string) {
 			t.Errorf("%q is missing from:\n%s", part, got)
 		}
 	}
+}
+
+// withEnv runs something with further variables for git.
+func (f *fixture) withEnv(do func(), env ...string) {
+	f.Variables = env
+	do()
+	f.Variables = nil
 }

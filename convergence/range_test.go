@@ -97,7 +97,8 @@ func TestARunKeepsToItsBudgetOfRequests(t *testing.T) {
 	})
 	f.Push()
 	f.run(convergence.Options{})
-	if made, most := f.proxy.Take(), 4*issues+commits/50+15; len(made) > most {
+	// A mention takes its comment, and a fix its timeline, its comment and its close.
+	if made, most := f.proxy.Take(), 2*issues+10; len(made) > most {
 		t.Errorf("%d requests, and at most %d are allowed:\n%s", len(made), most, strings.Join(made, "\n"))
 	}
 	f.wantIssues("closed 1", "open 1", "closed 1", "open 1")

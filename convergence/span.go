@@ -3,27 +3,29 @@ package convergence
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"landfall/internal/forge"
 )
-
-// maxFirstPush is the most commits in a repository's first push that count as new work. More are an
-// imported history, whose issue numbers are old.
-const maxFirstPush = 100
 
 // span is the commits of a branch that a run handles, oldest first.
 type span struct {
 	commits []forge.Commit
 	// cursor is where the cursor goes once they are handled; "" leaves it.
 	cursor string
-	// adopts says that nothing told where to start.
+	// start is the commit that the range follows, where there is just one.
+	start string
+	// dropped lists the commits that the branch had until a force push.
+	dropped []forge.Commit
+	// forced says that the cursor is on no commit of the branch any more.
+	forced bool
+	// adopts says that no start was known, so the cursor is set with no commit handled.
 	adopts bool
+	// passesOver says that commits from before the adoption were left out.
+	passesOver bool
 }
 
-// push sums up the events of one branch: from before the first to after the last. It may be nil.
+// push joins a branch's push events into one, from the first old head to the last new one. With none it is nil.
 func (r *run) push(branch string) *forge.Event {
 	var all *forge.Event
 	for _, e := range r.opts.Events {
@@ -48,17 +50,33 @@ func (r *run) span(ctx context.Context, branch string) (span, error) {
 			s.commits, err = r.between(ctx, from, end)
 		}
 	case cursor != "":
-		s.commits, err = r.between(ctx, cursor, end)
+		s, err = r.following(ctx, cursor, end)
+		s.forced = cursor != end && (len(s.commits) == 0 || len(s.dropped) > 0) && cursor != r.view.Cursors.Blank()
+		s.dropped = append(s.dropped, r.restored(branch, s.commits)...)
 	default:
-		return r.firstSpan(ctx, branch, end)
+		if s, err = r.firstSpan(ctx, branch, end); err != nil {
+			return s, err
+		}
+		return r.resume(ctx, branch, s)
 	}
 	if err != nil || cursor == "" || r.opts.From == "" && r.opts.To == "" {
 		return s, err
 	}
 	if moves, err := r.mayAdvance(ctx, branch, s); err != nil || !moves {
-		return span{commits: s.commits}, err
+		return span{commits: s.commits, dropped: s.dropped}, err
 	}
 	return s, nil
+}
+
+// following is the range from where the branch once stood.
+func (r *run) following(ctx context.Context, start, end string) (span, error) {
+	commits, err := r.between(ctx, start, end)
+	if err != nil {
+		return span{}, err
+	}
+	s := span{commits: commits, start: start, cursor: end}
+	s.dropped, err = r.droppedSince(ctx, start, s)
+	return s, err
 }
 
 // end is the last commit of the range.
@@ -86,7 +104,8 @@ func (r *run) mayAdvance(ctx context.Context, branch string, s span) (bool, erro
 		return false, err
 	}
 	if left := len(passed) - len(common(passed, s.commits)); left > 0 {
-		r.notef("The cursor of %s stays at %s, since %d commits after it are outside this range. Run converge with no range to handle them.",
+		r.notef("The cursor of %s stays at %s, since %d commits after it are outside this range. "+
+			"Run converge with no range to handle them.",
 			branch, forge.Short(cursor), left)
 		return false, nil
 	}
@@ -94,99 +113,4 @@ func (r *run) mayAdvance(ctx context.Context, branch string, s span) (bool, erro
 		return true, nil
 	}
 	return r.reaches(ctx, s.cursor, cursor)
-}
-
-// firstSpan finds where a branch with no cursor starts.
-func (r *run) firstSpan(ctx context.Context, branch, end string) (span, error) {
-	adopt := span{cursor: end, adopts: true}
-	before := r.opts.From // all zeros, if it is set
-	if push := r.push(branch); push != nil {
-		before = cmp.Or(before, push.Before)
-	}
-	adoption, adopted := r.view.Adopted()
-	ticks := slices.ContainsFunc(r.opts.Events, func(e forge.Event) bool { return e.Kind == forge.EventTick })
-	switch bases := r.bases(branch); {
-	case !forge.IsZero(before):
-		commits, err := r.between(ctx, before, end)
-		if errors.Is(err, forge.ErrNotFound) {
-			r.warnf("the push began at %s, which the repository does not have", forge.Short(before))
-			return adopt, nil
-		}
-		return span{commits: commits, cursor: end}, err
-	case before != "" && len(bases) == 0:
-		commits, err := r.view.Repo.Commits(ctx, forge.CommitQuery{Head: end, Limit: maxFirstPush + 1})
-		if len(commits) > maxFirstPush {
-			return adopt, nil
-		}
-		return span{commits: commits, cursor: end}, err
-	case before != "":
-		commits, err := r.beyond(ctx, bases, end)
-		return span{commits: commits, cursor: end}, err
-	case ticks && adopted: // the event of a new branch was lost, or of the first push since a comment brought the bot
-		if len(bases) == 0 {
-			bases = []string{adoption.Commit}
-		}
-		commits, err := r.beyond(ctx, bases, end)
-		return span{commits: slices.DeleteFunc(commits, func(c forge.Commit) bool { return c.Committed.Before(adoption.At) }), cursor: end}, err
-	case len(r.opts.Events) > 0 && !ticks && r.opts.Branch == "" && r.push(branch) == nil:
-		return span{}, nil // woken by another branch, and this one's own event may be on its way
-	}
-	return adopt, nil
-}
-
-// bases lists the commits that a new branch may have been cut from, whose history is not its own.
-func (r *run) bases(branch string) []string {
-	var bases []string
-	if branch != r.view.Refs.Default {
-		bases = append(bases, r.view.Head())
-	}
-	for _, name := range r.view.Refs.Under(cursorPrefix) {
-		if sha := r.view.Refs.Targets[cursorPrefix+name]; !slices.Contains(bases, sha) {
-			bases = append(bases, sha)
-		}
-	}
-	return bases
-}
-
-// beyond lists the commits that end reaches and no base does.
-func (r *run) beyond(ctx context.Context, bases []string, end string) ([]forge.Commit, error) {
-	own, err := r.between(ctx, bases[0], end)
-	for _, base := range bases[1:] {
-		if err != nil || len(own) == 0 {
-			break
-		}
-		var others []forge.Commit
-		others, err = r.between(ctx, base, end)
-		own = common(own, others)
-	}
-	return own, err
-}
-
-func (r *run) between(ctx context.Context, from, to string) ([]forge.Commit, error) {
-	return r.view.Between(ctx, from, to, func(read, total int) { r.opts.Progress("commits", read, total) })
-}
-
-func (r *run) reaches(ctx context.Context, head, commit string) (bool, error) {
-	if head == commit {
-		return true, nil
-	}
-	ahead, err := r.view.Repo.Commits(ctx, forge.CommitQuery{Head: commit, Not: head, Limit: 1})
-	return len(ahead) == 0, err
-}
-
-func (r *run) resolve(ctx context.Context, flag, rev string) (string, error) {
-	commit, err := r.view.Repo.Commit(ctx, rev)
-	if errors.Is(err, forge.ErrNotFound) {
-		err = fmt.Errorf("%s %.80q is no commit, branch or tag of %s: check it, or push it first", flag, rev, r.view.Repo.Name())
-	}
-	return commit.SHA, err
-}
-
-// common keeps the commits of a that are also in b.
-func common(a, b []forge.Commit) []forge.Commit {
-	inB := make(map[string]bool, len(b))
-	for _, c := range b {
-		inB[c.SHA] = true
-	}
-	return slices.DeleteFunc(slices.Clone(a), func(c forge.Commit) bool { return !inB[c.SHA] })
 }

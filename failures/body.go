@@ -21,21 +21,21 @@ const (
 	maxMessage = 6000
 )
 
-// page is an issue's body, taken apart.
-type page struct {
+// issueBody is an issue's body, taken apart.
+type issueBody struct {
 	before, after string
 	// key is the cause's, or empty if the body has no record.
 	key    string
 	record record
 }
 
-func parsePage(body string) page {
+func parseBody(body string) issueBody {
 	for _, mark := range slices.Backward(voice.ParseMarks(body)) {
 		end := strings.LastIndex(body, mark.String())
 		if mark.Kind != markKind || end < 0 {
 			continue
 		}
-		p := page{key: mark.Key, after: body[end+len(mark.String()):]}
+		p := issueBody{key: mark.Key, after: body[end+len(mark.String()):]}
 		p.before, _, _ = strings.Cut(body[:end], opening)
 		data, err := base64.RawURLEncoding.DecodeString(mark.Note)
 		if err != nil || json.Unmarshal(data, &p.record) != nil {
@@ -43,10 +43,10 @@ func parsePage(body string) page {
 		}
 		return p
 	}
-	return page{before: body}
+	return issueBody{before: body}
 }
 
-func (p page) render(cause Cause, links forge.Links) string {
+func (p issueBody) render(cause Cause, links forge.Links) string {
 	r := p.record
 	var b strings.Builder
 	if before := strings.TrimSpace(p.before); before != "" {
@@ -84,7 +84,8 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC"
 
 // shorten keeps a long message's beginning and, as a log's last lines say most, more of its end.
 func shorten(message string) string {
-	if message = strings.TrimSpace(message); len(message) > maxMessage {
+	message = strings.TrimSpace(message)
+	if len(message) > maxMessage {
 		head, tail := maxMessage/4, len(message)-maxMessage*3/4
 		message = fmt.Sprintf("%s\n[… %d bytes are left out …]\n%s", message[:head], tail-head, message[tail:])
 	}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 	"landfall/internal/markdown"
 	"landfall/internal/redact"
 	"landfall/internal/textfile"
@@ -29,19 +29,20 @@ type filing struct {
 	sightings []Sighting
 	// journaled is set once the journal holds the report, so that racers count it too.
 	journaled bool
-	// veto, if set, may put off a write for what is new.
-	veto func(ctx context.Context, repeatsOnly bool, n news) (bool, error)
+	// veto, if set, is asked before each edit of the issue, and returns true to leave it for a later call.
+	postpone func(ctx context.Context, repeatsOnly bool, n delta) (bool, error)
 }
 
-var terminalCodes = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
+var terminalCodes = lazy.Compile("\x1b\\[[0-9;?]*[A-Za-z]")
 
 func (t *Tracker) filing(v *view.View, apply *change.Applier, cause Cause, sightings []Sighting) *filing {
 	f := &filing{Tracker: t, view: v, apply: apply, cause: cause, sightings: slices.Clone(sightings)}
 	for i := range f.sightings {
 		s := &f.sightings[i]
 		// Redacting comes before cutting, which could leave half a secret that no longer looks like one.
-		s.Message = shorten(redact.Text(string(terminalCodes.ReplaceAll(textfile.Clean([]byte(s.Message)), nil)), t.opts.Secrets...))
-		if s.nonce = newNonce(v.Refs.At); s.At.IsZero() {
+		s.Message = shorten(redact.Text(string(terminalCodes().ReplaceAll(textfile.Clean([]byte(s.Message)), nil)), t.opts.Secrets...))
+		s.nonce = newNonce(v.Refs.At)
+		if s.At.IsZero() {
 			s.At = v.Refs.At
 		}
 	}
@@ -68,7 +69,7 @@ func (f *filing) run(ctx context.Context) (Result, error) {
 		if err != nil && !clash || err == nil && (!wrote || f.apply.DryRun()) || round == maxRounds {
 			return did, err
 		}
-		// Without the journal, all that helps is to outwait one who read before this write.
+		// Without the journal, wait until a reporter who read before this write has made its own.
 		if took := time.Since(start); clash || !f.journaled && slices.ContainsFunc(f.sightings, Sighting.unnumbered) {
 			select {
 			case <-ctx.Done():
@@ -87,15 +88,15 @@ func (f *filing) round(ctx context.Context) (result Result, wrote bool, err erro
 	if err := f.index.refresh(ctx, f.view); err != nil {
 		return result, false, err
 	}
-	issue, twins, err := f.index.find(ctx, f.view, f.cause, firstRecord(f.sightings).Red)
+	issue, duplicates, err := f.index.find(ctx, f.view, f.cause, firstRecord(f.sightings).Red)
 	if err != nil {
 		return result, false, err
 	}
 	if issue.Number == 0 {
 		return f.open(ctx, result)
 	}
-	for _, twin := range twins {
-		if err := f.dropTwin(ctx, twin, issue.Number); err != nil {
+	for _, duplicate := range duplicates {
+		if err := f.closeDuplicate(ctx, duplicate, issue.Number); err != nil {
 			return result, false, err
 		}
 	}
@@ -103,56 +104,63 @@ func (f *filing) round(ctx context.Context) (result Result, wrote bool, err erro
 }
 
 func (f *filing) open(ctx context.Context, result Result) (Result, bool, error) {
-	p := page{record: firstRecord(f.sightings)}
+	p := issueBody{record: firstRecord(f.sightings)}
 	if !p.record.Red {
 		return result, false, nil
 	}
 	result.Action, result.Count, result.Reason = Opened, p.record.Count, "it is the first failure of its kind"
-	err := f.apply.Apply(ctx, change.Change{Action: "open issue", Subject: f.cause.Marker(), Reason: result.Reason, Do: func(ctx context.Context) error {
-		title := markdown.Clip(f.cause.Marker()+" Failure in "+f.cause.Subsystem, 250)
-		made, err := f.view.Repo.CreateIssue(ctx, title, p.render(f.cause, f.view.Repo.Links()))
-		if errors.Is(err, forge.ErrNotFound) {
-			return fmt.Errorf("%w; check that the repository has issues switched on", err)
-		}
-		if result.Issue = made.Number; err == nil {
-			f.index.add(made.Number, filed{key: f.cause.key(), open: true})
-		}
-		return err
-	}})
+	err := f.apply.Apply(ctx, change.Change{
+		Action: "open issue", Subject: f.cause.Marker(), Reason: result.Reason,
+		Do: func(ctx context.Context) error {
+			title := markdown.Clip(f.cause.Marker()+" Failure in "+f.cause.Subsystem, 250)
+			made, err := f.view.Repo.CreateIssue(ctx, title, p.render(f.cause, f.view.Repo.Links()))
+			result.Issue = made.Number
+			if err == nil {
+				f.index.add(made.Number, indexEntry{key: f.cause.key(), open: true})
+			}
+			return err
+		},
+	})
 	return result, true, err
 }
 
-var wontfix = regexp.MustCompile(`(?i)(^|[/:] *)won['’]?t[ _-]?fix$`)
+var wontfix = lazy.Compile(`(?i)(^|[/:] *)won['’]?t[ _-]?fix$`)
 
 func (f *filing) update(ctx context.Context, issue forge.Issue, result Result) (Result, bool, error) {
-	p := parsePage(issue.Body)
+	p := parseBody(issue.Body)
 	if p.record.Count == 0 { // a person wrote or replaced the body
 		p.record = record{Red: issue.Open, First: issue.Created, Last: issue.Created}
 	}
 	wasRed := p.record.Red
-	n := p.record.take(f.sightings)
+	n := p.record.merge(f.sightings)
 	result.Issue, result.Count = issue.Number, p.record.Count
 	edit, verb := forge.IssueEdit{}, "edit issue"
 	result.Action, result.Reason = Counted, "it has been seen "+times(p.record.Count)
 	switch {
-	case n == news{}:
+	case n == delta{}:
 		result.Action, result.Reason = None, "the issue already says so"
 		if !wasRed && issue.Open {
 			result.Reason = "it had recovered, and a person has reopened the issue"
 		}
 		return result, false, nil
 	case n.recovery && issue.Open:
-		edit.Open, verb, result.Action, result.Reason = new(false), "close", Closed, "it has recovered"
+		edit.Open = new(false)
+		verb = "close"
+		result.Action = Closed
+		result.Reason = "it has recovered"
 	case n.relapse.IsZero(), issue.Open:
-	case slices.ContainsFunc(issue.Labels, wontfix.MatchString):
+	case slices.ContainsFunc(issue.Labels, wontfix().MatchString):
 		result.Reason += ", and the issue stays closed as it is labelled wontfix"
 	case wasRed && n.relapse.Before(issue.Closed):
 		result.Reason += ", and a person has closed the issue since"
 	default:
-		edit.Open, verb, result.Action, result.Reason = new(true), "reopen", Reopened, "it has failed again"
+		edit.Open = new(true)
+		verb = "reopen"
+		result.Action = Reopened
+		result.Reason = "it has failed again"
 	}
-	if f.veto != nil {
-		if later, err := f.veto(ctx, edit.Open == nil && !n.recovery, n); later || err != nil {
+	if f.postpone != nil {
+		if later, err := f.postpone(ctx, edit.Open == nil && !n.recovery, n); later || err != nil {
 			return Result{}, false, err
 		}
 	}
@@ -171,7 +179,7 @@ func (f *filing) update(ctx context.Context, issue forge.Issue, result Result) (
 	return result, true, err
 }
 
-// edit does not repeat a close or a reopen that a person has answered while its reply was lost.
+// edit changes the issue. If the reply to a close or a reopen is lost and a person has acted since, it is not repeated.
 func (f *filing) edit(ctx context.Context, number int, edit forge.IssueEdit) error {
 	if edit.Open == nil {
 		return f.view.Repo.EditIssue(ctx, number, edit)
@@ -183,21 +191,22 @@ func (f *filing) edit(ctx context.Context, number int, edit forge.IssueEdit) err
 	return forge.EditState(ctx, f.view.Repo, number, edit, seen)
 }
 
-// dropTwin closes the later issue of a race, and takes its marks off. Its reporter then counts in the first.
-func (f *filing) dropTwin(ctx context.Context, twin, first int) error {
-	issue, err := f.view.Repo.Issue(ctx, twin)
+// closeDuplicate closes the later of two issues that racing reporters opened, and takes its marks off. Its reporter
+// then counts in the first.
+func (f *filing) closeDuplicate(ctx context.Context, duplicate, first int) error {
+	issue, err := f.view.Repo.Issue(ctx, duplicate)
 	if err != nil || !issue.Open {
-		delete(f.index.issues, twin)
+		delete(f.index.issues, duplicate)
 		return forge.Ignore(err, forge.ErrNotFound)
 	}
-	p := parsePage(issue.Body)
+	p := parseBody(issue.Body)
 	notice := fmt.Sprintf("A duplicate of #%d, where this failure is counted.\n\n", first)
 	body := notice + strings.TrimPrefix(p.before, notice) + p.after // a racer may be halfway through the same
 	return f.apply.Apply(ctx, change.Change{
-		Action: "close", Subject: voice.Subject(twin), Reason: "another reporter opened " + voice.Subject(first) + " first",
+		Action: "close", Subject: voice.Subject(duplicate), Reason: "another reporter opened " + voice.Subject(first) + " first",
 		Do: func(ctx context.Context) error {
-			delete(f.index.issues, twin)
-			return f.view.Repo.EditIssue(ctx, twin, forge.IssueEdit{Open: new(false), Title: "Duplicate failure report", Body: &body})
+			delete(f.index.issues, duplicate)
+			return f.view.Repo.EditIssue(ctx, duplicate, forge.IssueEdit{Open: new(false), Title: "Duplicate failure report", Body: &body})
 		},
 	})
 }

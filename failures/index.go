@@ -14,13 +14,13 @@ import (
 // index finds failure issues by listing, since the forge's search lags. Closed issues are listed
 // only for a cause that has no open one, and from then on only what has changed is read.
 type index struct {
-	issues map[int]filed
-	// read is when the last listing began, or zero. complete is set once closed issues have been listed.
+	issues map[int]indexEntry
+	// read is a time up to which all changes have been listed, or zero. complete is set once closed issues have been listed.
 	read     time.Time
 	complete bool
 }
 
-type filed struct {
+type indexEntry struct {
 	key  string
 	open bool
 }
@@ -40,52 +40,56 @@ func (x *index) list(ctx context.Context, v *view.View, q forge.IssueQuery) erro
 	if err != nil {
 		return err
 	}
+	// It goes by the issues' own times, since the time on the forge's replies may be a proxy's, and ahead.
+	times := []time.Time{x.read, v.Refs.At.Add(-view.MaxSkew)}
 	for _, issue := range issues {
 		if err := x.note(ctx, v, issue); err != nil {
 			return err
 		}
+		times = append(times, issue.Updated)
 	}
-	x.read, x.complete = v.Refs.At, x.complete || q == forge.IssueQuery{}
+	x.read = slices.MinFunc([]time.Time{v.Refs.At, slices.MaxFunc(times, time.Time.Compare)}, time.Time.Compare)
+	x.complete = x.complete || q == forge.IssueQuery{}
 	return nil
 }
 
-// note passes over outsiders' issues, with which anyone could otherwise swallow a cause's reports.
+// note adds an issue to the index. An outsider's is left out, or anyone could swallow a cause's reports.
 func (x *index) note(ctx context.Context, v *view.View, issue forge.Issue) error {
-	key := parsePage(issue.Body).key
-	if m := inTitle.FindStringSubmatch(issue.Title); key == "" && m != nil {
+	key := parseBody(issue.Body).key
+	if m := inTitle().FindStringSubmatch(issue.Title); key == "" && m != nil {
 		key = Cause{Subsystem: m[1], Kind: m[2]}.key()
 	}
 	if key == "" {
 		delete(x.issues, issue.Number)
 		return nil
 	}
-	trusted, err := v.Voice.Trusts(ctx, issue.Author)
+	trusted, err := v.Voice.CountsSince(ctx, issue.Author, issue.Created)
 	if trusted {
-		x.add(issue.Number, filed{key: key, open: issue.Open})
+		x.add(issue.Number, indexEntry{key: key, open: issue.Open})
 	}
 	return err
 }
 
-func (x *index) add(number int, f filed) {
+func (x *index) add(number int, f indexEntry) {
 	if x.issues == nil {
-		x.issues = map[int]filed{}
+		x.issues = map[int]indexEntry{}
 	}
 	x.issues[number] = f
 }
 
-func (x *index) numbers(want filed) []int {
+func (x *index) numbers(want indexEntry) []int {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.issues)), func(n int) bool { return x.issues[n] != want })
 }
 
-// find reads a cause's issue as it is now: the oldest open one, else if closed ones count the newest
-// of those. Its Number is 0 if there is none. twins are the other open ones.
-func (x *index) find(ctx context.Context, v *view.View, cause Cause, closedToo bool) (issue forge.Issue, twins []int, err error) {
+// find reads a cause's issue as it is now: the oldest open one, or else, with closedToo, the newest closed one.
+// Its Number is 0 if there is none. duplicates are the other open ones.
+func (x *index) find(ctx context.Context, v *view.View, cause Cause, closedToo bool) (issue forge.Issue, duplicates []int, err error) {
 	for {
-		open, closed := x.numbers(filed{cause.key(), true}), x.numbers(filed{cause.key(), false})
+		open, closed := x.numbers(indexEntry{cause.key(), true}), x.numbers(indexEntry{cause.key(), false})
 		number := 0
 		switch {
 		case len(open) > 0:
-			number, twins = open[0], open[1:]
+			number, duplicates = open[0], open[1:]
 		case !closedToo:
 		case !x.complete:
 			if err := x.list(ctx, v, forge.IssueQuery{}); err != nil {
@@ -93,13 +97,14 @@ func (x *index) find(ctx context.Context, v *view.View, cause Cause, closedToo b
 			}
 			continue
 		case len(closed) > 0:
-			number, twins = closed[len(closed)-1], nil
+			number, duplicates = closed[len(closed)-1], nil
 		}
 		if number == 0 {
 			return forge.Issue{}, nil, nil
 		}
 		listed := x.issues[number]
-		if issue, err = v.Repo.Issue(ctx, number); errors.Is(err, forge.ErrNotFound) {
+		issue, err = v.Repo.Issue(ctx, number)
+		if errors.Is(err, forge.ErrNotFound) {
 			delete(x.issues, number)
 			continue
 		}
@@ -107,7 +112,7 @@ func (x *index) find(ctx context.Context, v *view.View, cause Cause, closedToo b
 			err = x.note(ctx, v, issue)
 		}
 		if err != nil || x.issues[number] == listed {
-			return issue, twins, err
+			return issue, duplicates, err
 		}
 	}
 }

@@ -34,8 +34,8 @@ type record struct {
 	URL     string `json:"url,omitempty"`
 }
 
-// news is what some sightings add to a record.
-type news struct {
+// delta is what some sightings add to a record.
+type delta struct {
 	counted int
 	// relapse is the time of a new failure that no recovery follows.
 	relapse time.Time
@@ -50,8 +50,8 @@ func (r *record) counted(s Sighting) bool {
 	return s.Seq <= r.Floor || slices.Contains(r.Seqs, s.Seq)
 }
 
-// take adds sightings, which may come in any order and more than once.
-func (r *record) take(sightings []Sighting) (n news) {
+// merge adds sightings to the record. They may come in any order, and more than once.
+func (r *record) merge(sightings []Sighting) (n delta) {
 	for _, s := range inOrder(sightings) {
 		latest := s.Seq == 0 || s.Seq >= r.Latest
 		switch {
@@ -60,12 +60,13 @@ func (r *record) take(sightings []Sighting) (n news) {
 				r.Red, r.Recovered, r.Latest = false, s.At, max(r.Latest, s.Seq)
 				n.relapse, n.recovery = time.Time{}, true
 			}
-		case r.counted(s), s.echo && r.Red:
+		case r.counted(s), s.fromIssueEvent && r.Red:
 		default:
 			r.count(s)
-			if n.counted++; latest {
+			n.counted++
+			if latest {
 				r.Red, r.Latest = true, max(r.Latest, s.Seq)
-				if !s.hearsay {
+				if !s.fromJournal {
 					r.Message, r.Commit, r.URL = s.Message, s.Commit, s.URL
 				}
 				n.relapse, n.recovery = s.At, false
@@ -82,7 +83,8 @@ func (r *record) take(sightings []Sighting) (n news) {
 }
 
 func (r *record) count(s Sighting) {
-	if r.Count++; r.Count == 1 || s.At.Before(r.First) {
+	r.Count++
+	if r.Count == 1 || s.At.Before(r.First) {
 		r.First = s.At
 	}
 	if s.At.After(r.Last) {
@@ -102,7 +104,7 @@ func firstRecord(sightings []Sighting) (r record) {
 			r.Floor = max(r.Floor, s.Seq)
 		}
 	}
-	r.take(sightings)
+	r.merge(sightings)
 	return r
 }
 

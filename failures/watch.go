@@ -17,10 +17,10 @@ import (
 const (
 	// lookBack is how far back a new process reads the runs, if the newest page does not reach further.
 	lookBack = 24 * time.Hour
-	// stale is the age past which a failure is history: its workflow may no longer exist.
-	stale = 7 * 24 * time.Hour
-	// A burst is over after quiet with no new failure, and is written after longestBurst in any case.
-	quiet, longestBurst = 5 * time.Second, time.Minute
+	// maxFailureAge is the age past which a failure is history: its workflow may no longer exist.
+	maxFailureAge = 7 * 24 * time.Hour
+	// A burst is over after burstGap with no new failure, and is written after longestBurst in any case.
+	burstGap, longestBurst = 5 * time.Second, time.Minute
 	// maxHeard bounds the runs that are remembered from events.
 	maxHeard = 1000
 )
@@ -28,8 +28,8 @@ const (
 type watchMemory struct {
 	// since is how far back the next listing of runs must reach.
 	since time.Time
-	// heard holds runs known from events, so that a pass that comes late is still seen to be late.
-	heard []forge.Run
+	// fromEvents holds the runs that only events have told of, so that a success that arrives late is ordered by its number.
+	fromEvents []forge.Run
 	// settled holds, by cause, the sightings that its issue is known to have.
 	settled map[string]string
 	bursts  map[string]burst
@@ -57,8 +57,10 @@ func (t *Tracker) Watch(ctx context.Context, v *view.View, apply *change.Applier
 		t.watch.since = v.Refs.At.Add(-lookBack)
 	}
 	runs, err := v.Repo.Runs(ctx, forge.RunQuery{Since: t.watch.since})
-	if errors.Is(err, forge.ErrForbidden) {
-		watched.Warnings = append(watched.Warnings, "failures.watch goes by events alone, since this token may not list workflow runs: let it read actions")
+	unlisted := errors.Is(err, forge.ErrForbidden)
+	if unlisted {
+		watched.Warnings = append(watched.Warnings,
+			"failures.watch goes by events alone, since this token may not list workflow runs: "+err.Error())
 	} else if err != nil {
 		return watched, err
 	}
@@ -70,75 +72,20 @@ func (t *Tracker) Watch(ctx context.Context, v *view.View, apply *change.Applier
 	}
 	byCause := sightings(v, t.watch.withEvents(v, runs, events))
 	var failures []error
-	open := false
+	retry := unlisted // the next call must list the same runs again
 	for _, cause := range slices.SortedFunc(maps.Keys(byCause), func(a, b Cause) int { return strings.Compare(a.Kind, b.Kind) }) {
-		settled, err := t.follow(ctx, t.filing(v, apply, cause, byCause[cause]), &watched)
-		failures, open = append(failures, err), open || !settled
+		settled, err := t.fileWorkflow(ctx, t.filing(v, apply, cause, byCause[cause]), &watched)
+		failures = append(failures, err)
+		retry = retry || !settled
 	}
-	if !open {
+	if !retry {
 		t.watch.since = next
 	}
 	return watched, errors.Join(failures...)
 }
 
-// withEvents adds the runs that only an event tells of. Of one that both tell of, the list knows the later state.
-func (m *watchMemory) withEvents(v *view.View, runs []forge.Run, events []forge.Event) []forge.Run {
-	type id struct {
-		workflow string
-		number   int64
-	}
-	known := map[id]int{}
-	for i, run := range m.heard {
-		known[id{run.Workflow, run.Number}] = i
-	}
-	for _, e := range events {
-		run := forge.Run{
-			Workflow: e.Ended.Workflow, Number: e.Ended.Number, Event: e.Ended.Event, Conclusion: e.Ended.Conclusion,
-			Branch: e.Ref, SHA: e.SHA, Updated: v.Refs.At,
-		}
-		if i, ok := known[id{run.Workflow, run.Number}]; !ok && run.Number > 0 {
-			known[id{run.Workflow, run.Number}], m.heard = len(m.heard), append(m.heard, run)
-		} else if ok && m.heard[i].Conclusion != run.Conclusion {
-			m.heard[i] = run
-		}
-	}
-	for _, run := range runs {
-		delete(known, id{run.Workflow, run.Number})
-	}
-	m.heard = slices.DeleteFunc(m.heard, func(run forge.Run) bool {
-		_, unlisted := known[id{run.Workflow, run.Number}]
-		return !unlisted
-	})
-	runs = append(runs, m.heard...)
-	m.heard = m.heard[max(0, len(m.heard)-maxHeard):]
-	return runs
-}
-
-// sightings sorts the runs that count by cause. A cancelled or skipped one says nothing.
-func sightings(v *view.View, runs []forge.Run) map[Cause][]Sighting {
-	byCause := map[Cause][]Sighting{}
-	for _, run := range runs {
-		failed := run.Conclusion == forge.RunFailed
-		switch {
-		case !failed && run.Conclusion != forge.RunSucceeded, failed && v.Refs.At.Sub(run.Updated) > stale:
-		case strings.HasPrefix(run.Event, "pull_request"): // its branch may be a fork's
-		case run.Branch == "", !v.Config.Converge.Watches(run.Branch, v.Refs.Default):
-		default:
-			cause := Cause{Subsystem: "workflow", Kind: fit(run.Workflow)}
-			if run.Branch != v.Refs.Default {
-				cause.Kind += "@" + fit(run.Branch)
-			}
-			byCause[cause] = append(byCause[cause], Sighting{
-				Failed: failed, Seq: run.Number, At: run.Updated, Commit: run.SHA, URL: run.URL, echo: run.Event == "issues",
-				Message: fmt.Sprintf("Run %d of %s failed on %s.\n%s", run.Number, run.Workflow, run.Branch, run.Title),
-			})
-		}
-	}
-	return byCause
-}
-
-// follow files a workflow's sightings, unless they are those that were filed last.
-func (t *Tracker) follow(ctx context.Context, f *filing, watched *Watched) (settled bool, err error) {
+// fileWorkflow files a workflow's sightings, unless they are those that were filed last.
+func (t *Tracker) fileWorkflow(ctx context.Context, f *filing, watched *Watched) (settled bool, err error) {
 	key, ordered := f.cause.key(), inOrder(f.sightings)
 	var sum strings.Builder
 	for _, s := range ordered {
@@ -149,7 +96,7 @@ func (t *Tracker) follow(ctx context.Context, f *filing, watched *Watched) (sett
 		return true, nil
 	}
 	later := false
-	f.veto = func(ctx context.Context, repeatsOnly bool, n news) (bool, error) {
+	f.postpone = func(ctx context.Context, repeatsOnly bool, n delta) (bool, error) {
 		var err error
 		if n.recovery {
 			later, err = unfinished(ctx, f.view, ordered[len(ordered)-1])
@@ -180,30 +127,5 @@ func (t *Tracker) holdBack(key string, size int) time.Duration {
 		b.grew, b.size = now, size
 	}
 	t.watch.bursts[key] = b
-	return min(b.grew.Add(quiet).Sub(now), b.began.Add(longestBurst).Sub(now))
+	return min(b.grew.Add(burstGap).Sub(now), b.began.Add(longestBurst).Sub(now))
 }
-
-// unfinished looks at a run's commit statuses, which every token may read. Gitea lists a run as
-// passed while its next job waits for a runner, or was cancelled waiting, but that job has a status.
-func unfinished(ctx context.Context, v *view.View, s Sighting) (bool, error) {
-	if s.URL == "" || s.Commit == "" {
-		return false, nil
-	}
-	statuses, err := v.Repo.Statuses(ctx, s.Commit)
-	if err != nil {
-		return false, forge.Ignore(forge.Ignore(err, forge.ErrNotFound), forge.ErrForbidden)
-	}
-	_, page, _ := strings.Cut(s.URL, "/actions/runs/")
-	jobs := map[string]forge.State{}
-	for _, status := range statuses {
-		if strings.Contains(status.TargetURL, "/actions/runs/"+page+"/") {
-			jobs[status.Context] = status.State
-		}
-	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(jobs)), func(state forge.State) bool {
-		return state == forge.Pending || state == forge.Failure
-	}), nil
-}
-
-// Baseline is the cause for a base branch whose proofs fail before any wave has changed it.
-func Baseline(branch string) Cause { return Cause{Subsystem: "baseline", Kind: fit(branch)} }

@@ -13,19 +13,23 @@ import (
 )
 
 type (
-	// Repository has the commands: Latest, Next, Ensure, Audit, Repair and Surfaces.
+	// Repository has the commands: Latest, Next, Ensure, Audit, Repair, Restore, Surfaces, Bump, Notes and Publish.
 	Repository = release.Repository
 	// Keeper follows one repository for the bot and the status page. The zero value is ready.
 	Keeper = release.Keeper
 
 	// Options is what a checkout and a forge have in common.
 	Options = release.Options
+	// Project is what Options may know of a repository beside its history.
+	Project = release.Project
 	// CheckoutOptions says how a checkout is used.
 	CheckoutOptions = store.LocalOptions
 	// Wanted is a tag to ensure.
 	Wanted = release.Wanted
 	// SurfaceOptions selects what Surfaces does.
 	SurfaceOptions = release.SurfaceOptions
+	// BumpOptions selects what Bump does.
+	BumpOptions = release.BumpOptions
 	// Level is "major", "minor" or "patch".
 	Level = version.Level
 
@@ -43,6 +47,12 @@ type (
 	Surfaces = release.Surfaces
 	// Drift is one such place that disagrees.
 	Drift = release.Drift
+	// Bumped is the outcome of Bump.
+	Bumped = release.Bumped
+	// Notes is what a release changes.
+	Notes = release.Notes
+	// Published is the outcome of Publish.
+	Published = release.Published
 )
 
 // The actions of a Plan from Ensure.
@@ -62,7 +72,7 @@ func InCheckout(ctx context.Context, checkout CheckoutOptions, cfg config.Tags, 
 
 // OnForge opens a repository on its forge, where every write is published.
 func OnForge(v *view.View, opts Options) *Repository {
-	return release.New(store.NewRemote(v, new(store.Memory)), v.Config.Tags, opts)
+	return release.New(store.NewRemote(v, new(store.Memory)), v.Config.Tags, release.OnView(v, opts))
 }
 
 // Fingerprint changes whenever the findings, or the work of Keeper.Keep, may have. It makes no request.

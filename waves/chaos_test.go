@@ -1,3 +1,5 @@
+//go:build real
+
 package waves_test
 
 import (
@@ -23,8 +25,6 @@ import (
 	"landfall/waves/internal/scope"
 )
 
-func TestMain(m *testing.M) { giteatest.Main(m) }
-
 var chaosSeed = flag.Uint64("chaos.seed", 1, "the seed of the chaos test's scopes, events and crashes")
 
 const chaosConfig = `waves:
@@ -44,18 +44,9 @@ type storm struct {
 	crashes atomic.Int32
 }
 
-type job func(ctx context.Context, e *waves.Engine, v *view.View) error
-
 func pass(ctx context.Context, e *waves.Engine, v *view.View) error {
 	_, err := e.Pass(ctx, v, giteatest.Applier())
 	return err
-}
-
-func command(issue int, name string, args ...string) job {
-	return func(ctx context.Context, e *waves.Engine, v *view.View) error {
-		_, err := e.Do(ctx, v, giteatest.Applier(), waves.Request{Command: name, Args: args, Issue: issue, By: giteatest.Maintainer})
-		return err
-	}
 }
 
 func giveUp(issue int) job {
@@ -117,7 +108,8 @@ func (s *storm) event() job {
 	paths := []string{"a/", "a/x.go", "a/**/*.go", "b/", "b/y/", "c/", "d/", "e/", "go.mod"}
 	open := s.open()
 	if len(open) < 3 || s.IntN(3) == 0 {
-		body := fmt.Sprintf("### Objective\nWork.\n### Scope\n%s, %s\n### Verification\n- It works", paths[s.IntN(len(paths))], paths[s.IntN(len(paths)-1)])
+		body := fmt.Sprintf("### Objective\nWork.\n### Scope\n%s, %s\n### Verification\n- It works",
+			paths[s.IntN(len(paths))], paths[s.IntN(len(paths)-1)])
 		return command(s.NewIssue(giteatest.Maintainer, "Work", body), "dispatch", fmt.Sprint("priority=", s.IntN(2)))
 	}
 	switch row, kind := open[s.IntN(len(open))], s.IntN(4); {

@@ -45,8 +45,10 @@ func cost(parse func(string), text string) (took time.Duration, allocated float6
 // reports the worst of each figure. A ratio near 10 is growth in proportion.
 func BenchmarkGrowth(b *testing.B) {
 	prose := []string{
-		"word ", "A line.\n", "\n", " ", "### Scope\n", "/help\n", "#1 ", "fixes #1, ", "not fix ", "`a ", "`a\n``b\n", "```\n", "[", "[a](", "[a]: b\n",
-		"> ", "- ", "1. ", "- - - - - - a\n\n\n\n\n\n\n\n\n", "*a_ ", "<b>", "<!-- ", "a <!-- ", "a <!--\n", "a <?", "a <!A", "a <![CDATA[", "a <b c=\"", "a <b\n", "<details>\n",
+		"word ", "A line.\n", "\n", " ", "### Scope\n", "/help\n", "#1 ", "fixes #1, ", "not fix ",
+		"`a ", "`a\n``b\n", "```\n", "[", "[a](", "[a]: b\n",
+		"> ", "- ", "1. ", "- - - - - - a\n\n\n\n\n\n\n\n\n", "*a_ ", "<b>",
+		"<!-- ", "a <!-- ", "a <!--\n", "a <?", "a <!A", "a <![CDATA[", "a <b c=\"", "a <b\n", "<details>\n",
 	}
 	surfaces := func(text string) { scope.Surfaces(strings.Fields(text)) }
 	parser := references.NewParser("https://git.example.com", forge.RepoName{Owner: "acme", Name: "app"})
@@ -61,7 +63,9 @@ func BenchmarkGrowth(b *testing.B) {
 		{"issue", "", need.MaxSize/4 - 20, append(prose, "(@) a ", "a/@, ", "- a/@\n", "#@, "), func(text string) {
 			need.Parse("### Objective\n" + text + "\n### Scope\n" + text + "\n### Verification\n" + text + "\n### After\n" + text)
 		}},
-		{"config", "proofs:\n", config.MaxSize, []string{"  p@: {run: make}\n", "# A remark\n", "\n", "  - a\n", "[", "- ", "x@: 1\n", "a ", "\"a\n", "&a ", "!a ", "---\n", "? ", "a\n"}, func(text string) {
+		{"config", "proofs:\n", config.MaxSize, []string{
+			"  p@: {run: make}\n", "# A remark\n", "\n", "  - a\n", "[", "- ", "x@: 1\n", "a ", "\"a\n", "&a ", "!a ", "---\n", "? ", "a\n",
+		}, func(text string) {
 			_, _ = config.Parse(".landfall.yml", []byte(text)) // a refusal must be as quick
 		}},
 		{"scope", "", 25 * scope.MaxPaths, []string{"src/part@/some/file.go ", "src/part@/**/*_test.go "}, surfaces},
@@ -73,7 +77,9 @@ func BenchmarkGrowth(b *testing.B) {
 			for _, unit := range p.units {
 				smallTime, smallMemory := cost(p.parse, repeated(p.start, unit, p.limit/10))
 				took, memory := cost(p.parse, repeated(p.start, unit, p.limit))
-				slowest, timeRatio, memoryRatio = max(slowest, took), max(timeRatio, took.Seconds()/smallTime.Seconds()), max(memoryRatio, memory/smallMemory)
+				slowest = max(slowest, took)
+				timeRatio = max(timeRatio, took.Seconds()/smallTime.Seconds())
+				memoryRatio = max(memoryRatio, memory/smallMemory)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(slowest.Seconds()*1000, "ms-at-limit")

@@ -9,4 +9,9 @@ type (
 	Digest = report.Digest
 	// Period is how far a Digest looks back.
 	Period = report.Period
+	// RepoDigest is one repository's Digest, or why there is none.
+	RepoDigest = report.RepoDigest
 )
+
+// JoinDigests makes one Digest of several repositories', in which each wave names its own.
+func JoinDigests(period Period, parts []RepoDigest) *Digest { return report.Join(period, parts) }

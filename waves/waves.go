@@ -13,13 +13,15 @@ import (
 )
 
 type (
-	// Engine is the bot's side: Do runs a command, Pass follows the forge, and Board, Show and Classify read.
+	// Engine is the bot's side: Run and Give run commands, Pass follows the forge, and Board, Show and Classify read.
 	Engine = engine.Engine
 	// Options configures an Engine.
 	Options = engine.Options
-	// Request is one command on one issue.
+	// Revert is a commit that undoes a wave's landing.
+	Revert = engine.Revert
+	// Request is one command on one issue, as it was typed.
 	Request = engine.Request
-	// Reply is the answer to a Request.
+	// Reply is the answer to a command.
 	Reply = engine.Reply
 	// Baseline is the last that was heard of a base branch whose proofs have failed.
 	Baseline = store.Baseline
@@ -30,14 +32,22 @@ type (
 	Board = engine.Board
 	// Row is one wave of a Board.
 	Row = engine.Row
+	// TrainRow is one train of a Board.
+	TrainRow = engine.TrainRow
 	// RouteRow is one route of a Board.
 	RouteRow = engine.RouteRow
+	// PoolRow is one pool of a Board.
+	PoolRow = engine.PoolRow
 	// Phase is where a wave stands.
 	Phase = contract.Phase
 	// Attempt is one turn of one worker.
 	Attempt = contract.Attempt
 	// Wait is what a queued wave waits for.
 	Wait = schedule.Wait
+	// Needs says who can move a wave, and how.
+	Needs = contract.Needs
+	// Spend is what agents have reported.
+	Spend = contract.Spend
 	// Point is a route's measured throughput at one count of lanes.
 	Point = governor.Point
 )

@@ -8,8 +8,8 @@ import (
 	"landfall/internal/view"
 	"landfall/waves/internal/check"
 	"landfall/waves/internal/guard"
-	"landfall/waves/internal/word"
 	"landfall/waves/internal/worker"
+	"landfall/waves/internal/workerlog"
 )
 
 type (
@@ -23,6 +23,8 @@ type (
 	Receipt = worker.Receipt
 	// Failure is why a worker gives an attempt up.
 	Failure = worker.Failure
+	// Question is what a worker needs before it can go on.
+	Question = worker.Question
 	// Place is where proofs run.
 	Place = worker.Place
 
@@ -30,12 +32,12 @@ type (
 	Range = check.Range
 	// Push says where a Range is going.
 	Push = check.Push
-	// ScopeVerdict is the scope guard's word on a diff.
+	// ScopeVerdict is the scope guard's verdict on a diff.
 	ScopeVerdict = guard.Verdict
 )
 
 // MaxNotes is the longest text, in bytes, that is kept of a worker's notes.
-const MaxNotes = word.MaxNotes
+const MaxNotes = workerlog.MaxNotes
 
 // ErrRange means that git does not know a range.
 var ErrRange = check.ErrRange

@@ -10,6 +10,9 @@ inputs:
   branches:
     description: Watched branches, as names or globs parted by commas, spaces or lines. Replaces converge.branches.
     default: ""
+  extends:
+    description: A repository, as owner/name, whose config holds if this one's extends none. The token must be able to read it.
+    default: ""
   dry-run:
     description: Say what would change, and change nothing.
     default: "false"
@@ -37,6 +40,7 @@ runs:
         # The default gives way to a LANDFALL_TOKEN that the workflow sets.
         INPUT_TOKEN: ${{ inputs.token == github.token && env.LANDFALL_TOKEN || inputs.token }}
         INPUT_BRANCHES: ${{ inputs.branches }}
+        INPUT_EXTENDS: ${{ inputs.extends }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_STRICT: ${{ inputs.strict }}
       run: |

@@ -20,6 +20,9 @@ inputs:
   status:
     description: The job's status, in place of command. A failure is reported, success resolves, and a cancelled job does neither.
     default: ""
+  extends:
+    description: A repository, as owner/name, whose config holds if this one's extends none. The token must be able to read it.
+    default: ""
   dry-run:
     description: Say what would change, and change nothing.
     default: "false"
@@ -51,6 +54,7 @@ runs:
         INPUT_MESSAGE: ${{ inputs.message }}
         INPUT_MESSAGE_FILE: ${{ inputs.message-file }}
         INPUT_COMMAND: ${{ inputs.status || inputs.command }}
+        INPUT_EXTENDS: ${{ inputs.extends }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_STRICT: ${{ inputs.strict }}
         # The default gives way to a LANDFALL_TOKEN that the workflow sets.

@@ -1,26 +1,26 @@
 name: Landfall tags
 description: >-
-  Find, ensure, audit and repair release tags, on the forge and with no checkout.
+  Find, ensure, audit and repair release tags and make releases, on the forge and with no checkout.
   A tag made with the job token starts no workflow: give a user's token if one must run on the tag.
 
 inputs:
   command:
-    description: latest, next, ensure, audit, repair or surfaces.
+    description: latest, next, ensure, audit, repair, restore, surfaces, bump, notes or release. Bump needs a checkout with its whole history.
     default: latest
   namespace:
     description: main, a name such as tui, or any. By default main; for audit, repair and surfaces, any.
     default: ""
   version:
-    description: For ensure, the version, as 1.2.3, v1.2.3 or tui-v1.2.3.
+    description: For ensure, bump, notes and release, the version, as 1.2.3, v1.2.3 or tui-v1.2.3.
     default: ""
   bump-sha:
-    description: For ensure, exactly the commit to tag. By default the one that set the version, else the branch's head.
+    description: For ensure and release, exactly the commit to tag. By default the one that set the version, else the branch's head.
     default: ""
   bump:
-    description: For next, major, minor or patch. By default the conventional commits decide.
+    description: For next and bump, major, minor or patch. By default the conventional commits decide.
     default: ""
   branch:
-    description: The branch whose history counts. By default the job's own, else the default branch.
+    description: The branch whose history counts. By default the job's own, else the default branch; for latest, all tags count.
     default: ""
   prerelease:
     description: For latest, let prereleases count.
@@ -28,9 +28,15 @@ inputs:
   force:
     description: For repair, move or delete wrong tags, after a backup.
     default: "false"
+  tag:
+    description: For repair, the only tags to mend, one or more. For restore, the tag to put back.
+    default: ""
   write:
     description: For surfaces, mend the files. This needs a checkout.
     default: "false"
+  extends:
+    description: A repository, as owner/name, whose config holds if this one's extends none. The token must be able to read it.
+    default: ""
   dry-run:
     description: Say what would change, and change nothing.
     default: "false"
@@ -45,6 +51,12 @@ outputs:
   version:
     description: That tag's version, with no prefix.
     value: ${{ steps.tag.outputs.version }}
+  notes:
+    description: For notes and release, the notes as Markdown.
+    value: ${{ steps.tag.outputs.notes }}
+  url:
+    description: For release, the release's page.
+    value: ${{ steps.tag.outputs.url }}
 
 runs:
   using: composite
@@ -60,7 +72,9 @@ runs:
         INPUT_BRANCH: ${{ inputs.branch }}
         INPUT_PRERELEASE: ${{ inputs.prerelease }}
         INPUT_FORCE: ${{ inputs.force }}
+        INPUT_TAG: ${{ inputs.tag }}
         INPUT_WRITE: ${{ inputs.write }}
+        INPUT_EXTENDS: ${{ inputs.extends }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         # The default gives way to a LANDFALL_TOKEN that the workflow sets.
         INPUT_TOKEN: ${{ inputs.token == github.token && env.LANDFALL_TOKEN || inputs.token }}
@@ -81,22 +95,29 @@ runs:
         case "$command" in
           latest) if is prerelease "$INPUT_PRERELEASE"; then args+=(--prerelease); fi ;;
           next) operand=${more:-$INPUT_BUMP} ;;
-          ensure)
+          bump) operand=${more:-${INPUT_VERSION:-$INPUT_BUMP}} ;;
+          notes) operand=${more:-$INPUT_VERSION} ;;
+          restore) operand=${more:-$INPUT_TAG} ;;
+          ensure | release)
             operand=${more:-$INPUT_VERSION}
             if [ -n "$INPUT_BUMP_SHA" ]; then args+=(--bump-sha="$INPUT_BUMP_SHA"); fi
             ;;
-          repair) if is force "$INPUT_FORCE"; then args+=(--force); fi ;;
+          repair)
+            if is force "$INPUT_FORCE"; then args+=(--force); fi
+            read -r -a names <<<"${INPUT_TAG//[$',\r\n']/ }"
+            for name in ${names[@]+"${names[@]}"}; do args+=(--tag="$name"); done
+            ;;
           audit | surfaces) ;;
           *)
-            echo "the input command must be latest, next, ensure, audit, repair or surfaces" >&2
+            echo "the input command must be latest, next, ensure, audit, repair, restore, surfaces, bump, notes or release" >&2
             exit 2
             ;;
         esac
         if [ "$command" = surfaces ] && is write "$INPUT_WRITE"; then
           args+=(--write)
-        else
+        elif [ "$command" != bump ]; then
           branch=$INPUT_BRANCH
-          if [ -z "$branch" ] && [[ "${GITHUB_REF:-}" == refs/heads/* ]]; then branch=${GITHUB_REF#refs/heads/}; fi
+          if [ -z "$branch" ] && [ "$command" != latest ] && [[ "${GITHUB_REF:-}" == refs/heads/* ]]; then branch=${GITHUB_REF#refs/heads/}; fi
           args+=(--repo="${LANDFALL_REPO:-$GITHUB_REPOSITORY}" --branch="$branch")
         fi
         landfall-action tag "$command" "${args[@]}" -- ${operand:+"$operand"}

@@ -1,8 +1,8 @@
 name: Landfall wave
 description: >-
-  Run one `landfall wave` command: the worker's side of a wave (claim, baseline, prove, heartbeat,
-  finish, fail), a scheduling pass (tick), the scope guard (check), or an order such as admit.
-  wave.yml beside this file shows the worker's steps together.
+  Run one `landfall wave` command: a whole attempt with its route's agent (run), one step of an attempt (claim,
+  baseline, prove, heartbeat, ask, finish, fail), a scheduling pass (tick), the scope guard (check), or an order
+  such as admit. wave.yml beside this file is a whole worker.
 
 inputs:
   command:
@@ -17,6 +17,12 @@ inputs:
   token:
     description: For a worker, the job's own token and never the bot's.
     default: ${{ github.token }}
+  tick:
+    description: With run, "true" to make the bot's pass afterwards, where no server runs.
+    default: "false"
+  question:
+    description: With ask, the question. Paths go in arguments, as --path=docs/.
+    default: ""
   notes:
     description: With finish or fail, a file with the worker's own account. It may be missing.
     default: ""
@@ -38,6 +44,9 @@ inputs:
   arguments:
     description: Further arguments, parted by spaces or lines, such as the range for check. No shell reads them.
     default: ""
+  extends:
+    description: A repository, as owner/name, whose config holds if this one's extends none. The token must be able to read it.
+    default: ""
   dry-run:
     description: Say what would change, and change nothing.
     default: "false"
@@ -47,11 +56,14 @@ outputs:
     description: The wave's issue.
     value: ${{ steps.landfall.outputs.wave }}
   attempt:
-    description: After claim, the attempt's number.
+    description: After claim or run, the attempt's number.
     value: ${{ steps.landfall.outputs.attempt }}
   task:
-    description: After claim, "build", or "prove" for a run that only merges the base and runs the proofs.
+    description: After claim or run, "build", or "prove" for a run that only merges the base and runs the proofs.
     value: ${{ steps.landfall.outputs.task }}
+  ending:
+    description: After run, how the attempt ended, as one of finish, fail, proof, baseline, ask, capacity, budget, unusable and back.
+    value: ${{ steps.landfall.outputs.ending }}
   branch:
     description: After claim, the wave's branch.
     value: ${{ steps.landfall.outputs.branch }}
@@ -78,6 +90,8 @@ runs:
         INPUT_WAVE: ${{ inputs.wave }}
         INPUT_ATTEMPT: ${{ inputs.attempt }}
         INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_TICK: ${{ inputs.tick }}
+        INPUT_QUESTION: ${{ inputs.question }}
         INPUT_NOTES: ${{ inputs.notes }}
         INPUT_UNITS: ${{ inputs.units }}
         INPUT_REASON: ${{ inputs.reason }}
@@ -85,6 +99,7 @@ runs:
         INPUT_RETRY_AFTER: ${{ inputs.retry-after }}
         INPUT_RESETS_AT: ${{ inputs.resets-at }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_EXTENDS: ${{ inputs.extends }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
       run: |
         . "$GITHUB_ACTION_PATH/../install.sh"
@@ -106,7 +121,8 @@ runs:
         flag retry-after "$INPUT_RETRY_AFTER"
         flag resets-at "$INPUT_RESETS_AT"
         flag capacity "${INPUT_CAPACITY#false}"
+        flag tick "${INPUT_TICK#false}"
         flag dry-run "${INPUT_DRY_RUN#false}"
         set -f
         # shellcheck disable=SC2086 # parted into words on purpose, with globbing off
-        exec landfall-action wave "${args[@]}" $INPUT_ARGUMENTS
+        exec landfall-action wave "${args[@]}" $INPUT_ARGUMENTS ${INPUT_QUESTION:+-- "$INPUT_QUESTION"}

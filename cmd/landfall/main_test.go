@@ -65,9 +65,9 @@ func TestTheStepLinksNoDatabaseAndNoServer(t *testing.T) {
 	if err != nil || !strings.Contains(string(linked), "landfall/bot\n") {
 		t.Fatalf("go list: %v", err)
 	}
-	for _, part := range []string{"sqlite", "pgx", "riverqueue", "prometheus", "cmd/internal/server", "cmd/internal/web"} {
+	for _, part := range []string{"database/sql\n", "sqlite", "pgx", "riverqueue", "prometheus", "cmd/internal/server", "cmd/internal/web"} {
 		if strings.Contains(string(linked), part) {
-			t.Errorf("landfall-action links %s", part)
+			t.Errorf("landfall-action links %q", part)
 		}
 	}
 }

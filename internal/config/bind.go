@@ -20,12 +20,25 @@ const maxNodes = 200_000
 // and reads the branch 1.10 as "1.1"; this one keeps scalars as typed and reports every fault.
 type binder struct {
 	problems []Problem
-	lines    map[string]int
-	anchors  map[string]ast.Node
-	nodes    int
+	file     string
+	// lines holds the keys of this file, and origins those with a value in it or in a file beneath it.
+	lines   map[string]int
+	origins map[string]Origin
+	anchors map[string]ast.Node
+	nodes   int
+	// items is the tag of that name on the field above: "words" never hold a space, and "whole" ones are taken as typed.
+	items string
 }
 
-func newBinder() *binder { return &binder{lines: map[string]int{}, anchors: map[string]ast.Node{}} }
+func newBinder(file string, origins map[string]Origin) *binder {
+	return &binder{file: file, lines: map[string]int{}, origins: origins, anchors: map[string]ast.Node{}}
+}
+
+// inherits reports whether a key's value is from a file beneath this one.
+func (b *binder) inherits(path string) bool {
+	origin, set := b.origins[path]
+	return set && origin.File != b.file
+}
 
 func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
 
@@ -36,15 +49,21 @@ func (b *binder) fail(n ast.Node, format string, args ...any) {
 // failAt reports a fault on the line of a key, or of the nearest key above it that the file has.
 func (b *binder) failAt(path, format string, args ...any) {
 	at := path
-	for b.lines[at] == 0 && strings.Contains(at, ".") {
+	for b.lines[at] == 0 && !b.inherits(at) && strings.Contains(at, ".") {
 		at = at[:strings.LastIndex(at, ".")]
 	}
-	b.problems = append(b.problems, Problem{Line: b.lines[at], Message: path + ": " + fmt.Sprintf(format, args...)})
+	problem := Problem{Line: b.lines[at], Message: path + ": " + fmt.Sprintf(format, args...)}
+	if b.inherits(at) {
+		problem.Line = b.lines["extends"]
+		problem.Message += fmt.Sprintf(" (it is set in %s:%d)", b.origins[at].File, b.origins[at].Line)
+	}
+	b.problems = append(b.problems, problem)
 }
 
 // resolve looks through anchors, aliases and tags. It returns nil where there is no value.
 func (b *binder) resolve(n ast.Node) ast.Node {
-	if b.nodes++; b.nodes >= maxNodes {
+	b.nodes++
+	if b.nodes >= maxNodes {
 		if b.nodes == maxNodes {
 			b.problems = append(b.problems, Problem{Message: "the aliases expand without end: write the values out"})
 		}
@@ -70,9 +89,14 @@ func (b *binder) resolve(n ast.Node) ast.Node {
 }
 
 func (b *binder) bind(n ast.Node, into reflect.Value, path string) {
-	if n = b.resolve(n); n == nil {
+	n = b.resolve(n)
+	if n == nil {
 		return
 	}
+	if into.Kind() == reflect.Slice && b.inherits(path) {
+		forget(b.origins, path)
+	}
+	b.origins[path] = Origin{File: b.file, Line: cmp.Or(b.lines[path], lineOf(n))}
 	switch into.Kind() {
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -94,18 +118,41 @@ func (b *binder) bind(n ast.Node, into reflect.Value, path string) {
 // bindList takes one value for a list of one.
 func (b *binder) bindList(n ast.Node, into reflect.Value, path string) {
 	items := []ast.Node{n}
-	if list, ok := n.(*ast.SequenceNode); ok {
+	list, listed := n.(*ast.SequenceNode)
+	if listed {
 		items = list.Values
 	}
 	into.SetZero()
 	for _, item := range items {
-		if item = b.resolve(item); item == nil {
+		item = b.resolve(item)
+		if item == nil {
+			continue
+		}
+		if _, scalar := scalarText(item); scalar && into.Type().Elem().Kind() == reflect.String {
+			b.bindTexts(item, listed, into, path)
 			continue
 		}
 		at, value := path+"."+strconv.Itoa(into.Len()), fresh(into.Type().Elem())
 		b.lines[at] = lineOf(item)
 		b.bind(item, value, at)
 		into.Set(reflect.Append(into, value))
+	}
+}
+
+// bindTexts appends the items that one scalar stands for.
+func (b *binder) bindTexts(n ast.Node, listed bool, into reflect.Value, path string) {
+	whole, _ := scalarText(n)
+	texts, err := splitItems(n, listed, b.items != "")
+	if b.items == "whole" && listed {
+		texts, err = []string{whole}, nil
+	}
+	if err != nil {
+		b.fail(n, "%s: %v", path, err)
+	}
+	b.nodes = min(b.nodes+len(whole)/2, maxNodes-1) // a long text counts as the items that it could hold
+	for _, text := range texts {
+		b.lines[path+"."+strconv.Itoa(into.Len())] = lineOf(n)
+		into.Set(reflect.Append(into, reflect.ValueOf(text).Convert(into.Type().Elem())))
 	}
 }
 
@@ -137,6 +184,9 @@ func (b *binder) bindEntry(keyNode, value ast.Node, into reflect.Value, path str
 			into.Set(reflect.MakeMap(into.Type()))
 		}
 		item := fresh(into.Type().Elem())
+		if beneath := into.MapIndex(reflect.ValueOf(key)); beneath.IsValid() && b.inherits(at) {
+			item.Set(beneath)
+		}
 		b.bind(value, item, at)
 		into.SetMapIndex(reflect.ValueOf(key), item)
 		return
@@ -150,9 +200,14 @@ func (b *binder) bindEntry(keyNode, value ast.Node, into reflect.Value, path str
 		b.fail(keyNode, "unknown key %q: did you mean %q? The keys here are %s", at, nearest.Name(key, known), strings.Join(known, ", "))
 		return
 	}
+	b.items = into.Type().Field(i).Tag.Get("items")
 	b.bind(value, into.Field(i), at)
-	if enum := into.Type().Field(i).Tag.Get("enum"); enum != "" && !slices.Contains(strings.Split(enum, ","), into.Field(i).String()) {
-		b.fail(keyNode, "%s: %q is not one of %s", at, into.Field(i).String(), strings.ReplaceAll(enum, ",", ", "))
+	if enum := into.Type().Field(i).Tag.Get("enum"); enum != "" {
+		typed := into.Field(i).String()
+		into.Field(i).SetString(strings.ToLower(typed))
+		if !slices.Contains(strings.Split(enum, ","), into.Field(i).String()) {
+			b.fail(keyNode, "%s: %q is not one of %s", at, typed, strings.ReplaceAll(enum, ",", ", "))
+		}
 	}
 }
 

@@ -35,7 +35,8 @@ func parse(t *testing.T, text string) config.Config {
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	clean := full(t)
 	want := parse(t, clean)
-	if route := want.Waves.Routes[0]; route.Lanes != 4 || route.Inputs["model"] != "large" || want.Waves.IdleTimeout != 2*time.Hour || *want.Tags.Namespaces["tui"].Prefix != "tui-v" {
+	if route := want.Waves.Routes[0]; route.Lanes != 4 || route.Inputs["model"] != "large" ||
+		want.Waves.IdleTimeout != 2*time.Hour || *want.Tags.Namespaces["tui"].Prefix != "tui-v" {
 		t.Fatalf("read as %+v", want)
 	}
 	wide := []byte{0xff, 0xfe}
@@ -49,7 +50,9 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"no last newline": strings.TrimSpace(clean),
 		"document marks":  "# Landfall\n---\n" + clean + "...\n",
 		"pasted indents":  strings.ReplaceAll(clean, "\n  ", "\n\u00a0\u00a0"),
-		"one value":       strings.NewReplacer("[deploy/]", "deploy/", "[go.mod]", `.\go.mod`, `[master, "release/*"]`, "master, release/*").Replace(clean),
+		"capitals":        strings.Replace(clean, "land: review", "land: Review", 1),
+		"one value": strings.NewReplacer("[deploy/]", "deploy/", "[go.mod]", `.\go.mod`, `[master, "release/*"]`,
+			"master, release/*").Replace(clean),
 	} {
 		if diff := cmp.Diff(want, parse(t, text)); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
@@ -75,6 +78,7 @@ func TestABranchThatLooksLikeANumberKeepsItsSpelling(t *testing.T) {
 func TestEachFaultNamesItsLineAndMend(t *testing.T) {
 	for text, want := range map[string]string{
 		"converge:\n  mentons: true\n":              `:2: unknown key "converge.mentons": did you mean "mentions"?`,
+		"maintainers: [@ann]\n":                     "put that name in quotes",
 		"converge:\n\tmentions: true\n":             ":2: YAML does not allow a tab",
 		"converge:\n  mentions: maybe\n":            `:2: converge.mentions: "maybe" is not`,
 		"converge:\n  branches: [a\n":               "this is not valid YAML",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"landfall/internal/lazy"
 	"landfall/internal/textfile"
 	"landfall/internal/yamlfile"
 )
@@ -41,50 +42,88 @@ func (e *Error) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-var tabIndent = regexp.MustCompile(`^ *\t`)
+var tabIndent = lazy.Compile(`^ *\t`)
 
 // Parse reads a config file's bytes. Its error is an *Error, and names the file as given.
+// A file that extends another is read as by ParsePart.
 func Parse(name string, data []byte) (Config, error) {
-	fail := func(problems ...Problem) (Config, error) {
-		slices.SortStableFunc(problems, func(a, b Problem) int { return a.Line - b.Line })
-		return Default(), &Error{File: name, Problems: problems}
-	}
-	if len(data) > MaxSize {
-		return fail(Problem{Message: fmt.Sprintf("the file has %d kB and may have %d: is it the right file?", len(data)>>10, MaxSize>>10)})
-	}
-	text := plainIndents(string(textfile.Clean(data)))
-	file, fault := yamlfile.Parse(text)
-	if fault != nil {
-		return fail(syntaxProblem(fault, text))
-	}
-	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
-	cfg, b := Default(), newBinder()
-	if len(docs) > 1 {
-		return fail(Problem{Line: lineOf(docs[1].Body), Message: "a second document starts here: remove the --- above this line"})
-	}
-	for _, doc := range docs {
-		b.bind(doc.Body, reflect.ValueOf(&cfg).Elem(), "")
-	}
-	if len(b.problems) == 0 {
-		validate(&cfg, b.failAt)
-	}
-	if len(b.problems) > 0 {
-		return fail(b.problems...)
-	}
-	return cfg, nil
+	r, err := resolve(func(c Config) bool { return c.Extends != "" }, Source{Name: name, Data: data})
+	return r.Config, err
 }
 
-var pastedIndent = regexp.MustCompile(`(?m)^[ \x{00a0}]+|[:-]\x{00a0}`)
+// resolve binds files over one another. isPart says whether the result may name what it lacks.
+func resolve(isPart func(Config) bool, files ...Source) (Resolved, error) {
+	cfg, origins := Default(), map[string]Origin{}
+	var b *binder
+	for _, file := range files {
+		cfg.Extends = "" // only the last file's counts
+		delete(origins, "extends")
+		b = newBinder(file.Name, origins)
+		b.bindFile(file.Data, &cfg)
+		if len(b.problems) > 0 {
+			break
+		}
+	}
+	if len(b.problems) == 0 {
+		validate(&cfg, isPart(cfg), b.failAt)
+	}
+	if len(b.problems) == 0 {
+		return Resolved{Config: cfg, Origins: origins}, nil
+	}
+	slices.SortStableFunc(b.problems, func(a, b Problem) int { return a.Line - b.Line })
+	broken := Default()
+	broken.Extends = cfg.Extends
+	return Resolved{Config: broken}, &Error{File: b.file, Problems: b.problems}
+}
+
+// meantBase finds what a broken file means to extend, or "".
+func meantBase(text string) string {
+	line := regexp.MustCompile(`(?m)^["']?extends["']?[ \t]*:(?:[ \t\["'{]|\n[ \t]*-|\n[ \t])*([\w./:@-]+)`)
+	if m := line.FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+func (b *binder) bindFile(data []byte, cfg *Config) {
+	if len(data) > MaxSize {
+		b.problems = []Problem{{Message: textfile.TooLargeError{Limit: MaxSize}.Error()}}
+		return
+	}
+	text := plainIndents(string(textfile.Clean(data)))
+	defer func() {
+		if len(b.problems) > 0 && cfg.Extends == "" {
+			cfg.Extends = meantBase(text)
+		}
+	}()
+	file, fault := yamlfile.Parse(text)
+	if fault != nil {
+		b.problems = []Problem{syntaxProblem(fault, text)}
+		return
+	}
+	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
+	if len(docs) > 0 {
+		b.bind(docs[0].Body, reflect.ValueOf(cfg).Elem(), "")
+	}
+	if len(docs) > 1 {
+		b.problems = []Problem{{Line: lineOf(docs[1].Body), Message: "a second document starts here: remove the --- above this line"}}
+	}
+}
+
+var pastedIndent = lazy.Compile(`(?m)^[ \x{00a0}]+|[:-]\x{00a0}`)
 
 // plainIndents mends the no-break spaces that come with text pasted from a web page.
 func plainIndents(text string) string {
-	return pastedIndent.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+	return pastedIndent().ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 }
 
 func syntaxProblem(fault *yamlfile.Fault, text string) Problem {
 	lines := strings.Split(text, "\n")
-	if at := slices.IndexFunc(lines, tabIndent.MatchString); fault.Syntax && at >= 0 && at <= fault.Line {
+	if at := slices.IndexFunc(lines, tabIndent().MatchString); fault.Syntax && at >= 0 && at <= fault.Line {
 		return Problem{Line: at + 1, Message: "YAML does not allow a tab as indentation: use spaces"}
+	}
+	if strings.Contains(fault.Message, "reserved character") { // as in the namespace @acme/ui, or a login
+		fault.Message += ": put that name in quotes"
 	}
 	return Problem{Line: fault.Line, Message: fault.Message}
 }
@@ -100,14 +139,17 @@ func Find(dir string) string {
 	return ""
 }
 
-// Load reads a file from disk. An empty path gives the defaults.
-func Load(path string) (Config, error) {
+// Read reads a file from disk. An empty path gives one that says nothing.
+func Read(path string) (Source, error) {
 	if path == "" {
-		return Default(), nil
+		return Source{Name: Paths()[0]}, nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := textfile.ReadFile(path, MaxSize)
+	if large, ok := errors.AsType[textfile.TooLargeError](err); ok {
+		return Source{}, &Error{File: filepath.Base(path), Problems: []Problem{{Message: large.Error()}}}
+	}
 	if err != nil {
-		return Default(), fmt.Errorf("read the config: %w", err)
+		return Source{}, fmt.Errorf("read the config: %w", err)
 	}
-	return Parse(filepath.Base(path), data)
+	return Source{Name: filepath.Base(path), Data: data}, nil
 }

@@ -4,12 +4,13 @@ import (
 	"errors"
 	"math"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/goccy/go-yaml/ast"
+
+	"landfall/internal/lazy"
 )
 
 // scalarText returns a scalar as it was typed, less its quotes.
@@ -44,13 +45,13 @@ func setScalar(into reflect.Value, text string) error {
 			return errors.New("true or false")
 		}
 	case int:
-		n, err := strconv.ParseInt(word, 10, 32)
+		n, err := strconv.ParseInt(ungrouped(word), 10, strconv.IntSize)
 		if err != nil || n < 0 {
 			return errors.New("a whole number of 0 or more")
 		}
 		into.SetInt(n)
 	case float64:
-		f, err := strconv.ParseFloat(word, 64)
+		f, err := strconv.ParseFloat(ungrouped(strings.TrimPrefix(word, "$")), 64)
 		if err != nil || f < 0 || math.IsNaN(f) || math.IsInf(f, 0) {
 			return errors.New("a number of 0 or more, such as 2.5")
 		}
@@ -65,12 +66,15 @@ func setScalar(into reflect.Value, text string) error {
 	return nil
 }
 
-var leadingDays = regexp.MustCompile(`^(\d{1,4})d`)
+// ungrouped takes the underscores out of a number such as 4_000_000.
+func ungrouped(number string) string { return strings.ReplaceAll(number, "_", "") }
+
+var leadingDays = lazy.Compile(`^(\d{1,4})d`)
 
 // ParseDuration is time.ParseDuration, and also takes days and spaces: "1d 12h".
 func ParseDuration(text string) (time.Duration, error) {
 	text = strings.ReplaceAll(text, " ", "")
-	m := leadingDays.FindStringSubmatch(text)
+	m := leadingDays().FindStringSubmatch(text)
 	if m == nil {
 		return time.ParseDuration(text)
 	}

@@ -74,7 +74,9 @@ func TestTheSchemaAndTheParserAgree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range []string{full(t), "converge: {branches: dev}", "converge: {mentons: true}", "waves: {land: always}", "waves: {attempts: [1]}", "tags:"} {
+	for _, text := range []string{
+		full(t), "converge: {branches: dev}", "converge: {mentons: true}", "waves: {land: always}", "waves: {attempts: [1]}", "tags:",
+	} {
 		asJSON, err := yaml.YAMLToJSON([]byte(text))
 		if err != nil {
 			t.Fatal(err)

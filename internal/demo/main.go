@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,10 +15,13 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	picture := flag.String("picture", "", "save the status page in this PNG `file`, while an agent waits for an answer")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a closed pipe would end it before it has cleared up
 	stage := &stage{ctx: ctx}
-	tell(stage)
+	tell(stage, *picture)
 	if term.IsTerminal(int(os.Stdout.Fd())) {
 		fmt.Println("\nAll of it stays up until Ctrl-C.")
 		<-ctx.Done()

@@ -55,6 +55,24 @@ func (s *set) serve() {
 	giteatest.Await(s.t, "the server is ready", func() bool { return s.page("/readyz") != "" })
 }
 
+// work starts a worker under a writer's account. Its agents wait until the story opens the gate.
+func (s *set) work() (openGate func()) {
+	dir := s.t.TempDir()
+	worker := s.command(giteatest.Member, "worker", "--poll", "1s", "--dir", dir)
+	worker.Env = append(worker.Env, "GATE="+filepath.Join(dir, "gate"))
+	program.EndWithParent(worker)
+	if err := worker.Start(); err != nil {
+		s.t.Fatalf("start the worker: %v", err)
+	}
+	s.t.Cleanup(func() { _, _ = worker.Process.Kill(), worker.Wait() })
+	show("$ landfall worker &")
+	return func() {
+		if err := os.WriteFile(filepath.Join(dir, "gate"), nil, 0o600); err != nil {
+			s.t.Fatalf("%v", err)
+		}
+	}
+}
+
 // page reads a page of the admin address, or "" if it is not served.
 func (s *set) page(path string) string {
 	resp, err := http.DefaultClient.Do(giteatest.Must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.admin+path, nil))(s.t))

@@ -12,15 +12,31 @@ const config = `tags:
 proofs:
   unit: {run: test -s src/proxy/proxy.txt}
 waves:
+  land: auto
   routes:
-    - {name: team, assignee: member, lanes: 2}
+    - {name: script, agent: command, run: sh agent.sh, lanes: 2}
 `
 
-func tell(t giteatest.T) {
+// agent stands where Claude Code or Codex would. It calls no model.
+const agent = `until [ -e "$GATE" ]; do sleep 0.2; done
+result() { printf %s "$1" >"$WAVE_RESULT"; }
+case $(cat) in
+*"30 seconds"*) echo "timeout 30s" >>src/proxy/proxy.txt; result '{"title": "feat(proxy): time out a silent upstream"}' ;;
+*"Time out"*) result '{"question": "How long may an upstream be silent?"}' ;;
+*Stream*) echo streams >>src/proxy/proxy.txt; result '{"title": "feat(proxy): stream answers", "summary": "Chunks go out as they come."}' ;;
+*) echo resizes >>tui/pane.txt ;;
+esac
+`
+
+func tell(t giteatest.T, picture string) {
 	s := newSet(t)
 	s.setUp()
 	s.converge()
-	s.runWaves()
+	asking := s.runWaves()
+	if picture != "" {
+		s.photograph(picture)
+	}
+	s.answer(asking)
 	s.repairTag()
 
 	scene("Look around")
@@ -31,7 +47,8 @@ func tell(t giteatest.T) {
 
 func (s *set) setUp() {
 	scene("A repository gets the bot")
-	s.Commit("Start the app", ".landfall.yml", config, "VERSION", "1.0.0\n", "src/proxy/proxy.txt", "proxy\n", "tui/pane.txt", "pane\n")
+	s.Commit("Start the app", ".landfall.yml", config, "agent.sh", agent, "VERSION", "1.0.0\n",
+		"src/proxy/proxy.txt", "proxy\n", "tui/pane.txt", "pane\n")
 	s.Git("tag", "--annotate", "--message=1.0.0", "v1.0.0")
 	s.Push("master", "v1.0.0")
 	s.serve()
@@ -63,26 +80,30 @@ func (s *set) dispatch(title, scope, phase string) int {
 	return issue
 }
 
-func (s *set) runWaves() {
-	scene("Two waves run, and one waits for a lock")
+// runWaves returns the wave whose agent has asked a question.
+func (s *set) runWaves() int {
+	scene("A worker builds two waves, and a third waits for a lock")
+	openGate := s.work()
 	stream := s.dispatch("Stream answers through the proxy", "src/proxy/", "building")
-	s.dispatch("Resize the log pane", "tui/", "building")
+	pane := s.dispatch("Resize the log pane", "tui/", "building")
 	timeout := s.dispatch("Time out a silent upstream", "src/proxy/proxy.txt", "queued")
 	s.run(giteatest.Member, 0, "wave list")
 
-	scene("The first lands straight on master, gets its report, and frees the lock")
-	branch := fmt.Sprint("wave/", stream)
-	s.Git("checkout", "--quiet", "-b", branch)
-	s.Commit(fmt.Sprint("Stream answers\n\nCloses #", stream), "src/proxy/proxy.txt", "proxy\nstreams\n")
-	s.run(giteatest.Member, 0, "wave check origin/master..HEAD")
-	s.Push()
-	s.run(giteatest.Member, 0, fmt.Sprint("wave prove ", stream))
-	show("$ git push origin HEAD:master")
-	s.Git("checkout", "--quiet", "-B", "master")
-	s.Push()
+	scene("They are proved and land; the third agent asks a question, and goes on with the answer")
+	openGate()
 	s.showIssue(stream, "closed", fmt.Sprintf("Wave %d landed", stream))
-	s.awaitPhase(timeout, "building")
+	s.showIssue(pane, "closed", fmt.Sprintf("Wave %d landed", pane))
+	s.awaitPhase(timeout, "blocked")
 	s.run(giteatest.Member, 0, "wave list")
+	return timeout
+}
+
+func (s *set) answer(issue int) {
+	show(fmt.Sprintf("/answer 30 seconds, on #%d", issue))
+	s.Say(giteatest.Maintainer, issue, "/answer 30 seconds")
+	s.showIssue(issue, "closed", fmt.Sprintf("Wave %d landed", issue))
+	s.Git("pull", "--quiet", "--ff-only", "origin", "master")
+	show("$ git log --oneline --no-merges -3\n" + s.Git("log", "--oneline", "--no-merges", "-3"))
 }
 
 func (s *set) repairTag() {

@@ -62,8 +62,10 @@ func build(version, goos, goarch string, pack func(*bytes.Buffer, fs.FS) error) 
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(stage) }()
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X landfall/internal/buildinfo.release="+version, "-o", stage, "./cmd/landfall", "./cmd/landfall-action")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch), os.Stderr
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X landfall/internal/buildinfo.release="+version,
+		"-o", stage, "./cmd/landfall", "./cmd/landfall-action")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
+	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
 		return nil, err
 	}

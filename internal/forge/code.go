@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ type Code interface {
 	Commits(ctx context.Context, q CommitQuery) ([]Commit, error)
 	// File reads a file at a commit or branch. A missing one is ErrNotFound.
 	File(ctx context.Context, rev, path string) ([]byte, error)
+	// MergedBy finds the pull request whose merge left this commit at its base's tip. With none it is ErrNotFound.
+	MergedBy(ctx context.Context, sha string) (Pull, error)
 	// Pushes lists the pushes since a time, where the forge's close events do not name their commit.
 	Pushes(ctx context.Context, since time.Time) ([]Push, error)
 }
@@ -37,6 +40,18 @@ type CommitQuery struct {
 
 // MaxCommits is the longest range that Commits reads; a longer one is ErrTooLarge.
 const MaxCommits = 250_000
+
+// TooManyCommits is the error for a range that is longer than MaxCommits.
+func TooManyCommits(count int) error {
+	return &Error{
+		Kind:  ErrTooLarge,
+		Cause: fmt.Sprintf("the range has %d commits, and one run reads at most %d", count, MaxCommits),
+		Mend:  "work through it in parts with --to",
+	}
+}
+
+// MaxClockError is how far a committer's clock may be from the forge's, a wrong time zone included.
+const MaxClockError = 24 * time.Hour
 
 // Commit is a commit without its files.
 type Commit struct {
@@ -88,7 +103,8 @@ func ParentsFirst(newestFirst []Commit) []Commit {
 		for len(stack) > 0 {
 			top := newestFirst[stack[len(stack)-1]]
 			if !slices.ContainsFunc(top.Parents, take) {
-				ordered, stack = append(ordered, top), stack[:len(stack)-1]
+				ordered = append(ordered, top)
+				stack = stack[:len(stack)-1]
 			}
 		}
 	}

@@ -3,10 +3,13 @@ package forge
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // The kinds of failure. Test for them with errors.Is.
 var (
+	// ErrNotFound, from a Repo, means that this one thing is absent: the forge has said so by two routes.
 	ErrNotFound     = errors.New("not found")
 	ErrUnauthorized = errors.New("token not accepted")
 	ErrForbidden    = errors.New("forbidden")
@@ -17,8 +20,16 @@ var (
 	ErrTooLarge     = errors.New("too large")
 	// ErrShunned is an ErrForbidden for one issue alone, whose author has blocked the token's user.
 	ErrShunned = fmt.Errorf("%w by the author", ErrForbidden)
+	// ErrLocked is an ErrForbidden for the comments of one issue alone.
+	ErrLocked = fmt.Errorf("%w on a locked issue", ErrForbidden)
+	// ErrNoTracker is an ErrForbidden for all issues: they are switched off, or hidden from the token.
+	ErrNoTracker = fmt.Errorf("%w to read issues", ErrForbidden)
+	// ErrExternalTracker is an ErrNoTracker in a repository whose issue numbers are another system's.
+	ErrExternalTracker = fmt.Errorf("%w, which are kept elsewhere", ErrNoTracker)
 	// ErrUnavailable is a passing fault after which the request is known to be harmless to repeat.
 	ErrUnavailable = errors.New("forge unavailable")
+	// ErrStray is an ErrUnavailable for an answer that is not the forge's own, such as a proxy's login page.
+	ErrStray = fmt.Errorf("%w behind another's answer", ErrUnavailable)
 	// ErrUnclear is a passing fault on a request that may or may not have taken effect.
 	ErrUnclear = errors.New("outcome unclear")
 )
@@ -74,9 +85,31 @@ func StatusOf(err error) int {
 	return 0
 }
 
-// Ignore returns nil for an error of the given kind.
-func Ignore(err, kind error) error {
-	if errors.Is(err, kind) {
+// Says reports whether the forge refused with this status and any of these phrases, in any letter case.
+// With no phrase, the status decides. A passing fault, such as a proxy's page, is no refusal.
+func Says(err error, status int, phrases ...string) bool {
+	typed, ok := errors.AsType[*Error](err)
+	if !ok || typed.Status != status || Passing(err) {
+		return false
+	}
+	cause := strings.ToLower(typed.Cause)
+	contains := func(phrase string) bool { return strings.Contains(cause, strings.ToLower(phrase)) }
+	return len(phrases) == 0 || slices.ContainsFunc(phrases, contains)
+}
+
+// Reclassify gives a failure the kind that its status means on one endpoint. mend may be empty.
+// An answer that is not the forge's own stays as it is.
+func Reclassify(err, kind error, mend string) error {
+	typed, ok := errors.AsType[*Error](err)
+	if !ok || errors.Is(err, ErrStray) {
+		return err
+	}
+	return &Error{Kind: kind, Status: typed.Status, Cause: typed.Cause, Mend: mend}
+}
+
+// Ignore returns nil for an error of any of the given kinds.
+func Ignore(err error, kinds ...error) error {
+	if slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) }) {
 		return nil
 	}
 	return err

@@ -5,8 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"landfall/internal/lazy"
 )
 
 // Kind names an adapter. Forgejo uses Gitea's.
@@ -27,6 +28,8 @@ type Client interface {
 	Me(ctx context.Context) (User, error)
 	// Repos lists an owner's repositories that the token can see.
 	Repos(ctx context.Context, owner string) ([]RepoInfo, error)
+	// OwnerHooks makes no request. Its methods are ErrForbidden or ErrNotFound unless the token's user owns that organisation.
+	OwnerHooks(owner string) Webhooks
 	// Repo makes no request.
 	Repo(name RepoName) Repo
 }
@@ -38,13 +41,14 @@ type Repo interface {
 	// Git returns the address of the git remote and a client that is authorised for it.
 	Git() (url string, client *http.Client)
 	Info(ctx context.Context) (RepoInfo, error)
-	// Writers lists the logins with write access.
-	Writers(ctx context.Context) ([]string, error)
 
+	Writers
 	Code
 	Issues
 	Labels
 	Statuses
+	Checks
+	Reviews
 	Tags
 	Work
 	Admin
@@ -53,13 +57,13 @@ type Repo interface {
 // RepoName is owner/name. Forges ignore its letter case.
 type RepoName struct{ Owner, Name string }
 
-var repoPart = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,100}$`)
+var repoPart = lazy.Compile(`^[A-Za-z0-9_.-]{1,100}$`)
 
 // ParseRepoName reads "owner/name".
 func ParseRepoName(s string) (RepoName, error) {
 	owner, name, _ := strings.Cut(strings.TrimSuffix(strings.Trim(strings.TrimSpace(s), "/"), ".git"), "/")
 	for _, part := range []string{owner, name} {
-		if !repoPart.MatchString(part) || part == "." || part == ".." {
+		if !repoPart().MatchString(part) || part == "." || part == ".." {
 			return RepoName{}, fmt.Errorf("%.120q is not a repository name: write it as owner/name, such as acme/app", s)
 		}
 	}
@@ -78,9 +82,17 @@ type RepoInfo struct {
 	Archived      bool
 	Mirror        bool
 	Empty         bool
-	HasIssues     bool
-	CanPush       bool
-	IsAdmin       bool
+	// Private is set if it, or its owner, is hidden from those who have not signed in.
+	Private bool
+	// HasIssues is false where the built-in tracker is off, as it is with an ExternalTracker.
+	HasIssues       bool
+	ExternalTracker bool
+	HasPulls        bool
+	HasActions      bool
+	// Upstream is what this is a fork of, or zero.
+	Upstream RepoName
+	CanPush  bool
+	IsAdmin  bool
 }
 
 // User is an account on the forge.
@@ -90,6 +102,8 @@ type User struct {
 	Actions bool
 	// App marks a GitHub App that may push, which no list of collaborators names.
 	App bool
+	// Deleted marks the stand-in for every account that no longer exists.
+	Deleted bool
 }
 
 // Is reports whether u has this login.

@@ -12,6 +12,10 @@ type Issues interface {
 	Issue(ctx context.Context, number int) (Issue, error)
 	// Issues lists issues, never pull requests, by rising number. It does not use the search index.
 	Issues(ctx context.Context, q IssueQuery) ([]Issue, error)
+	// NewestIssues reads the first page of that list, newest first, in one request.
+	NewestIssues(ctx context.Context) ([]Issue, error)
+	// MergedPulls lists, as issues, the merged pull requests that were updated at or after a time.
+	MergedPulls(ctx context.Context, since time.Time) ([]Issue, error)
 	CreateIssue(ctx context.Context, title, body string) (Issue, error)
 	// EditIssue is ErrBlocked for a close that open dependencies forbid.
 	EditIssue(ctx context.Context, number int, edit IssueEdit) error
@@ -19,6 +23,8 @@ type Issues interface {
 	Blockers(ctx context.Context, number int) ([]Issue, error)
 	// Timeline lists an issue's events, comments included, oldest first.
 	Timeline(ctx context.Context, number int) ([]TimelineEvent, error)
+	// TimelineOf is Timeline for an issue that has been read, which saves a request on Gitea.
+	TimelineOf(ctx context.Context, issue Issue) ([]TimelineEvent, error)
 
 	Comment(ctx context.Context, id int64) (Comment, error)
 	// Comments lists an issue's comments, oldest first.
@@ -36,12 +42,16 @@ type Issues interface {
 
 // Issue is an issue or, if IsPull, a pull request seen as one.
 type Issue struct {
-	Number    int
-	Title     string
-	Body      string
-	Author    User
-	Open      bool
-	IsPull    bool
+	Number int
+	Title  string
+	Body   string
+	Author User
+	Open   bool
+	IsPull bool
+	// Merged is set for a pull request that has been merged.
+	Merged bool
+	// Comments counts them.
+	Comments  int
 	Labels    []string
 	Assignees []string
 	Created   time.Time
@@ -80,59 +90,13 @@ type Comment struct {
 	Created, Updated time.Time
 }
 
+// Edited reports whether the comment's times show an edit. Gitea reads its clock once for each of them, so
+// those of a new comment can be a second apart.
+func (c Comment) Edited() bool { return c.Updated.Sub(c.Created) > time.Second }
+
 // Reaction is one user's reaction to a comment.
 type Reaction struct {
 	User    User
 	Content string
-}
-
-// TimelineKind sorts the timeline events that rules care about; adapters drop the rest.
-type TimelineKind string
-
-// The kinds of timeline event.
-const (
-	Commented       TimelineKind = "commented"
-	Closed          TimelineKind = "closed"
-	Reopened        TimelineKind = "reopened"
-	CommitMentioned TimelineKind = "commit" // a pushed commit names the issue; once per sha
-	PullWillClose   TimelineKind = "pull"   // a pull request says that it closes the issue
-	Labeled         TimelineKind = "labeled"
-	Unlabeled       TimelineKind = "unlabeled"
-	DependencyAdded TimelineKind = "dependency" // Blockers is worth asking
-)
-
-// TimelineEvent is one entry of an issue's timeline.
-type TimelineEvent struct {
-	// ID is the comment's id for Commented.
-	ID    int64
-	Kind  TimelineKind
-	Actor User
-	At    time.Time
-	// Body is set for Commented.
-	Body string
-	// SHA is set for CommitMentioned, and for Closed where the forge names the closing commit.
-	SHA string
-	// Label is set for Labeled and Unlabeled.
-	Label string
-	// Pull is set for PullWillClose, unless the pull request is in another repository.
-	Pull int
-}
-
-// Labels manages a repository's labels and those on its issues.
-type Labels interface {
-	Labels(ctx context.Context) ([]Label, error)
-	// CreateLabel does not check for a label of the same name, which Gitea allows.
-	CreateLabel(ctx context.Context, label Label) error
-	// AddLabels puts existing labels on an issue. Gitea silently ignores unknown names.
-	AddLabels(ctx context.Context, number int, names ...string) error
-	// RemoveLabel succeeds if the issue does not carry the label.
-	RemoveLabel(ctx context.Context, number int, name string) error
-}
-
-// Label is a label's definition.
-type Label struct {
-	Name string
-	// Color is six hex digits, with no '#'.
-	Color       string
-	Description string
+	Created time.Time
 }

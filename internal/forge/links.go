@@ -25,6 +25,11 @@ func (l Links) Commit(sha string) string { return l.Home() + "/commit/" + url.Pa
 // Tag is the page of a tag.
 func (l Links) Tag(name string) string { return l.Home() + "/releases/tag/" + EscapePath(name) }
 
+// Compare is the page of what lies between two tags, branches or commits.
+func (l Links) Compare(from, to string) string {
+	return l.Home() + "/compare/" + EscapePath(from) + "..." + EscapePath(to)
+}
+
 // File is the page of a file on a branch.
 func (l Links) File(branch, path string) string {
 	route := "/src/branch/"

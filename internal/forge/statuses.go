@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"slices"
 	"time"
 	"unicode/utf8"
 )
@@ -55,14 +56,15 @@ func Fit(text string, most int) string {
 
 // Says reports whether two statuses say the same thing, as far as every forge keeps it.
 func (s Status) Says(other Status) bool {
-	return s.Context == other.Context && s.State == other.State && Fit(s.Description, MaxDescription) == Fit(other.Description, MaxDescription)
+	return s.Context == other.Context && s.State == other.State &&
+		Fit(s.Description, MaxDescription) == Fit(other.Description, MaxDescription)
 }
 
 // LatestStatus finds the newest status of a context in an oldest-first list.
 func LatestStatus(statuses []Status, name string) (Status, bool) {
-	for i := len(statuses) - 1; i >= 0; i-- {
-		if statuses[i].Context == name {
-			return statuses[i], true
+	for _, status := range slices.Backward(statuses) {
+		if status.Context == name {
+			return status, true
 		}
 	}
 	return Status{}, false

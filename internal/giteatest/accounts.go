@@ -40,32 +40,70 @@ func (s *Server) populate(ctx context.Context) error {
 	}
 	for _, user := range []string{Admin, Maintainer, Bot, Member, Reader, Outsider} {
 		if user != Admin {
-			post(Admin, "/admin/users", JSON{"username": user, "email": user + "@example.com", "password": Password, "must_change_password": false}, nil)
-		}
-		scopes := []string{"all"}
-		if user == Bot { // the least that the manual asks for
-			scopes = []string{"write:issue", "write:repository", "read:user"}
+			post(Admin, "/admin/users", newUser(user), nil)
 		}
 		var token struct{ SHA1 string }
-		post(user, "/users/"+user+"/tokens", JSON{"name": "first", "scopes": scopes}, &token)
+		post(user, "/users/"+user+"/tokens", JSON{"name": "first", "scopes": scopesOf(user)}, &token)
 		s.tokens[user] = token.SHA1
 	}
 	var team struct{ ID int }
 	post(Maintainer, "/orgs", JSON{"username": Org}, nil)
-	post(Maintainer, "/orgs/"+Org+"/teams", JSON{
-		"name": "writers", "permission": "write", "includes_all_repositories": true,
-		"units": []string{"repo.code", "repo.issues", "repo.pulls", "repo.releases", "repo.actions"},
-	}, &team)
+	post(Maintainer, "/orgs/"+Org+"/teams", writersTeam(), &team)
 	if err != nil {
 		return err
 	}
 	return s.request(ctx, Maintainer, http.MethodPut, fmt.Sprintf("/api/v1/teams/%d/members/%s", team.ID, Member), nil, nil)
 }
 
-// Token returns an account's token.
-func (s *Server) Token(user string) string { return s.tokens[user] }
+func newUser(login string) JSON {
+	return JSON{"username": login, "email": login + "@example.com", "password": Password, "must_change_password": false}
+}
 
-// ScopedToken makes a further token with only these scopes.
+func writersTeam() JSON {
+	return JSON{
+		"name": "writers", "permission": "write", "includes_all_repositories": true,
+		"units": []string{"repo.code", "repo.issues", "repo.pulls", "repo.releases", "repo.actions"},
+	}
+}
+
+func scopesOf(user string) []string {
+	if user == Bot { // the least that the manual asks for
+		return []string{"write:issue", "write:repository", "read:user"}
+	}
+	return []string{"all"}
+}
+
+// NewAccount makes a further account, whose name starts so, and returns its login.
+func (s *Server) NewAccount(t T, name string) string {
+	t.Helper()
+	login := fmt.Sprint(name, "-", s.serial.Add(1))
+	s.API(t, Admin, http.MethodPost, "/admin/users", newUser(login), nil)
+	return login
+}
+
+// NewTeam gives a repository a team of these members, with a level for each unit, such as "repo.code": "read". It returns the team's path.
+func (r *Repo) NewTeam(units map[string]string, members ...string) string {
+	r.t.Helper()
+	var team struct{ ID int }
+	settings := JSON{"name": fmt.Sprint("team-", r.Server.serial.Add(1)), "permission": "read", "units_map": units}
+	r.Server.API(r.t, Maintainer, http.MethodPost, "/orgs/"+Org+"/teams", settings, &team)
+	path := fmt.Sprint("/teams/", team.ID)
+	r.Server.API(r.t, Maintainer, http.MethodPut, path+"/repos/"+r.Name.String(), nil, nil)
+	for _, login := range members {
+		r.Server.API(r.t, Maintainer, http.MethodPut, path+"/members/"+login, nil, nil)
+	}
+	return path
+}
+
+// Token returns an account's token: a personal one, or after GrantTokens an OAuth token unless the server is Stock.
+func (s *Server) Token(user string) string {
+	if s.Stock || s.granted == nil {
+		return s.tokens[user]
+	}
+	return s.granted[user]
+}
+
+// ScopedToken makes a further personal token with only these scopes.
 func (s *Server) ScopedToken(t T, user string, scopes ...string) string {
 	t.Helper()
 	var token struct{ SHA1 string }

@@ -5,13 +5,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // Clone is a local git repository on the branch master. It needs no Gitea.
 type Clone struct {
 	Dir string
-	t   T
+	// Variables holds further variables for git, such as a commit's dates.
+	Variables []string
+	t         T
 }
 
 // NewClone makes an empty repository. The arguments go to `git init`.
@@ -26,6 +29,7 @@ func NewClone(t T, args ...string) *Clone {
 func GitEnv() []string {
 	return []string{
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
+		"GIT_CONFIG_PARAMETERS='maintenance.auto=false' 'core.fsync=none'",
 		"GIT_AUTHOR_NAME=" + Maintainer, "GIT_AUTHOR_EMAIL=" + Maintainer + "@example.com",
 		"GIT_COMMITTER_NAME=" + Maintainer, "GIT_COMMITTER_EMAIL=" + Maintainer + "@example.com",
 	}
@@ -42,7 +46,7 @@ func (c *Clone) GitWith(stdin string, args ...string) string {
 	c.t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(c.t.Context(), "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = c.Dir, append(os.Environ(), GitEnv()...), strings.NewReader(stdin), &stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = c.Dir, slices.Concat(os.Environ(), GitEnv(), c.Variables), strings.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		c.t.Fatalf("git %s: %v: %s%s", strings.Join(args, " "), err, out, &stderr)
@@ -87,7 +91,8 @@ func (c *Clone) Bulk(n int, each func(i int) (message, path, content string)) {
 	var stream strings.Builder
 	for i := range n {
 		message, path, content := each(i)
-		fmt.Fprintf(&stream, "commit %s\ncommitter %s <%[2]s@example.com> %d +0000\ndata %d\n%s\n", branch, Maintainer, start+i+1, len(message), message)
+		fmt.Fprintf(&stream, "commit %s\ncommitter %s <%[2]s@example.com> %d +0000\ndata %d\n%s\n", branch,
+			Maintainer, start+i+1, len(message), message)
 		if i == 0 && tip != "" {
 			fmt.Fprintf(&stream, "from %s\n", tip)
 		}

@@ -1,38 +1,26 @@
 package giteatest
 
 import (
+	_ "embed"
 	"errors"
 	"os"
 	"path/filepath"
 )
 
-// postReceive calls Gitea's own hook only for a push that moves a branch or a tag, as it acts on no other.
-const postReceive = `#!/bin/sh
-updates=$(cat)
-case $updates in
-*" refs/heads/"* | *" refs/tags/"*) printf '%s\n' "$updates" | "${0%/*}/post-receive.d/gitea" ;;
-esac
-`
+//go:embed hook.sh
+var hookScript []byte
 
-// preReceive is Gitea's own, which decides who may push what. Of a ref that is no branch or tag it asks
-// only whether the pusher may write, as these three may in every repository from NewRepo.
-const preReceive = `#!/bin/sh
-updates=$(cat)
-case $GITEA_PUSHER_NAME in
-` + Bot + "|" + Maintainer + "|" + Member + `) printf '%s\n' "$updates" | grep -qv ' refs/landfall/' || exit 0 ;;
-esac
-printf '%s\n' "$updates" | "${0%/*}/pre-receive.d/gitea"
-`
-
-// lightenHooks spares a repository the starts of the Gitea binary that change nothing, since they are
-// most of what a push costs. The update hook only guards refs/pull.
-func lightenHooks(t T, dir string) {
+// lightenHooks spares a repository the three starts of the Gitea binary that are most of what a push costs.
+// The update hook only guards refs/pull.
+func (s *Server) lightenHooks(t T, dir string) {
 	t.Helper()
-	if err := errors.Join(
-		os.Remove(filepath.Join(dir, "update")),
-		os.WriteFile(filepath.Join(dir, "pre-receive"), []byte(preReceive), 0o700),
-		os.WriteFile(filepath.Join(dir, "post-receive"), []byte(postReceive), 0o700),
-	); err != nil {
+	err := os.Remove(filepath.Join(dir, "update"))
+	for _, name := range []string{"pre-receive", "post-receive"} {
+		// A link, since a file just written cannot be run while a child that another test has forked still holds it open.
+		hook := filepath.Join(dir, name)
+		err = errors.Join(err, os.Remove(hook), os.Symlink(filepath.Join(s.dir, "hook.sh"), hook))
+	}
+	if err != nil {
 		t.Fatalf("%v", err)
 	}
 }

@@ -24,10 +24,14 @@ const (
 type Proxy struct {
 	URL string
 
-	mu       sync.Mutex
-	decide   func(*http.Request) Fault
-	requests []string
+	mu        sync.Mutex
+	decide    func(*http.Request) Fault
+	intercept Interceptor
+	requests  []string
 }
+
+// Interceptor answers a request in any way, which may be to hand it to the forge.
+type Interceptor func(w http.ResponseWriter, r *http.Request, forge http.Handler)
 
 // NewProxy starts a proxy that passes everything until SetFaults is called.
 func (s *Server) NewProxy(t T) *Proxy {
@@ -38,7 +42,7 @@ func (s *Server) NewProxy(t T) *Proxy {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch p.fault(r) {
 		case Pass:
-			forward.ServeHTTP(w, r)
+			p.interceptor()(w, r, forward)
 		case Refuse:
 			http.Error(w, "refused by the test's proxy", http.StatusServiceUnavailable)
 		case LoseReply:
@@ -67,6 +71,22 @@ func (p *Proxy) SetFaults(decide func(*http.Request) Fault) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.decide = decide
+}
+
+// Intercept sets who answers the requests that get no Fault; nil leaves them to the forge. It is called concurrently.
+func (p *Proxy) Intercept(answer Interceptor) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.intercept = answer
+}
+
+func (p *Proxy) interceptor() Interceptor {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.intercept != nil {
+		return p.intercept
+	}
+	return func(w http.ResponseWriter, r *http.Request, forge http.Handler) { forge.ServeHTTP(w, r) }
 }
 
 // Take returns the requests since the last call, as "METHOD /path".

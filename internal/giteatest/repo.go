@@ -2,11 +2,14 @@ package giteatest
 
 import (
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
@@ -33,13 +36,36 @@ func (s *Server) NewRepo(t T, options ...JSON) *Repo {
 		Server: s, Name: forge.RepoName{Owner: Org, Name: fmt.Sprint(settings["name"])},
 	}
 	s.API(t, Maintainer, http.MethodPost, "/orgs/"+Org+"/repos", settings, nil)
-	r.API(Maintainer, http.MethodPut, "/collaborators/"+Bot, JSON{"permission": "write"}, nil)
-	r.API(Maintainer, http.MethodPut, "/collaborators/"+Reader, JSON{"permission": "read"}, nil)
+	r.addCollaborators()
 	if !s.Stock {
-		lightenHooks(t, filepath.Join(s.dir, "data", "gitea-repositories", r.Name.Key()+".git", "hooks"))
+		s.lightenHooks(t, filepath.Join(r.bareDir(), "hooks"))
 	}
 	r.Git("remote", "add", "origin", r.RemoteURL(Maintainer))
 	return r
+}
+
+func (r *Repo) addCollaborators() {
+	r.t.Helper()
+	r.API(Maintainer, http.MethodPut, "/collaborators/"+Bot, JSON{"permission": "write"}, nil)
+	r.API(Maintainer, http.MethodPut, "/collaborators/"+Reader, JSON{"permission": "read"}, nil)
+}
+
+// WithoutActions switches Actions off. Gitea otherwise runs git to look for workflows at each push, comment and label.
+func (r *Repo) WithoutActions() *Repo {
+	r.t.Helper()
+	r.API(Maintainer, http.MethodPatch, "", JSON{"has_actions": false}, nil)
+	return r
+}
+
+// Fork makes a fork of the maintainer's, with issues of its own. The clone pushes to that from then on.
+func (r *Repo) Fork() *Repo {
+	r.t.Helper()
+	fork := &Repo{Clone: r.Clone, Server: r.Server, Name: forge.RepoName{Owner: Maintainer, Name: r.Name.Name + "-fork"}}
+	r.API(Maintainer, http.MethodPost, "/forks", JSON{"name": fork.Name.Name}, nil)
+	fork.addCollaborators()
+	fork.API(Maintainer, http.MethodPatch, "", JSON{"has_issues": true, "has_pull_requests": true, "has_releases": true}, nil)
+	fork.Git("remote", "set-url", "origin", fork.RemoteURL(Maintainer))
+	return fork
 }
 
 // RemoteURL is the git address, with an account's token in it.
@@ -77,6 +103,38 @@ func (r *Repo) Push(args ...string) {
 		args = []string{"HEAD"}
 	}
 	r.Git(append([]string{"push", "--quiet", "origin"}, args...)...)
+}
+
+// Merge opens a pull request from the checked-out commit to a base, and merges it in a style such as "squash".
+// The base is then checked out. It returns the pull request's number.
+func (r *Repo) Merge(author, base, title, body, style string) int {
+	r.t.Helper()
+	head := fmt.Sprint("topic-", r.Server.serial.Add(1))
+	r.Push("HEAD:refs/heads/" + head)
+	var pull struct{ Number int }
+	r.API(author, http.MethodPost, "/pulls", JSON{"head": head, "base": base, "title": title, "body": body}, &pull)
+	path := fmt.Sprintf("/api/v1/repos/%s/pulls/%d/merge", r.Name, pull.Number)
+	Await(r.t, "Gitea has checked the pull request", func() bool {
+		return r.Server.request(r.t.Context(), Maintainer, http.MethodPost, path, JSON{"do": style}, nil) == nil
+	})
+	r.Git("fetch", "--quiet", "origin", base)
+	r.Git("checkout", "--quiet", "-B", base, "FETCH_HEAD")
+	return pull.Number
+}
+
+// RemoveStaleLocks does what Gitea's administrator must after a client has hung up on a push. It counts the locks.
+func (r *Repo) RemoveStaleLocks(age time.Duration) (removed int) {
+	_ = filepath.WalkDir(filepath.Join(r.bareDir(), "refs"), func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := os.Stat(path); err == nil && filepath.Ext(path) == ".lock" && time.Since(info.ModTime()) > age && os.Remove(path) == nil {
+			removed++
+		}
+		return nil
+	})
+	return removed
+}
+
+func (r *Repo) bareDir() string {
+	return filepath.Join(r.Server.dir, "data", "gitea-repositories", r.Name.Key()+".git")
 }
 
 // Ref returns a ref's target on the server, or "".

@@ -73,7 +73,9 @@ func (j *Job) Input(name string) string {
 // End ends the job, and with it its token, as "success", "failure" or "cancelled".
 func (j *Job) End(result string) {
 	j.runner.repo.t.Helper()
-	j.runner.call("UpdateTask", JSON{"state": JSON{"id": j.id, "result": "RESULT_" + strings.ToUpper(result), "stoppedAt": time.Now().UTC()}}, &struct{}{})
+	j.runner.call("UpdateTask", JSON{
+		"state": JSON{"id": j.id, "result": "RESULT_" + strings.ToUpper(result), "stoppedAt": time.Now().UTC()},
+	}, &struct{}{})
 }
 
 // Cancelled asks whether Gitea has cancelled the job, as a runner does every second.
@@ -100,4 +102,14 @@ func (r *Runner) call(method string, in JSON, out any) {
 	if err := json.Unmarshal(reply, out); err != nil || resp.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s: %v: %s", method, resp.Status, err, reply)
 	}
+}
+
+// Log sends a job's whole log. It comes before End.
+func (j *Job) Log(text string) {
+	j.runner.repo.t.Helper()
+	var rows []JSON
+	for line := range strings.SplitSeq(text, "\n") {
+		rows = append(rows, JSON{"time": time.Now().UTC(), "content": line})
+	}
+	j.runner.call("UpdateLog", JSON{"taskId": j.id, "index": 0, "rows": rows, "noMore": true}, &struct{}{})
 }

@@ -3,10 +3,12 @@ package giteatest
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,13 +24,16 @@ import (
 type Server struct {
 	// URL has no trailing slash.
 	URL string
-	// Stock leaves new repositories exactly as Gitea makes them. Benchmarks set it; see NewRepo.
+	// Stock leaves new repositories exactly as Gitea makes them, and tokens personal. Benchmarks set it; see NewRepo and Token.
 	Stock bool
 
 	binary, dir string
 	process     *exec.Cmd
 	exited      chan struct{}
+	front       *httptest.Server
 	tokens      map[string]string
+	granted     map[string]string
+	hookEnv     []string
 	serial      atomic.Int64
 }
 
@@ -39,15 +44,27 @@ HTTP_ADDR = 127.0.0.1
 HTTP_PORT = %[1]d
 ROOT_URL = http://127.0.0.1:%[1]d/
 DISABLE_SSH = true
+; Or it rewrites ~/.ssh/authorized_keys all the same.
+SSH_CREATE_AUTHORIZED_KEYS_FILE = false
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 30000
+MAX_IDLE_CONNS = 32
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$10$32
-SUCCESSFUL_TOKENS_CACHE_SIZE = 200
+INTERNAL_TOKEN = %[2]s
+[oauth2]
+JWT_SIGNING_ALGORITHM = HS256
+ACCESS_TOKEN_EXPIRATION_TIME = 86400
+[i18n]
+LANGS = en-US
+NAMES = English
+[git.config]
+receive.autogc = false
+core.fsync = none
 [repository]
 DEFAULT_BRANCH = master
 [webhook]
@@ -62,10 +79,14 @@ ISSUE_INDEXER_TYPE = db
 TYPE = channel
 [queue.push_update]
 TYPE = immediate
+; Gitea's default. A channel can lose a race with its own reader, and then never checks that pull request again.
+; With immediate, reading a pull request that is being checked deadlocks.
+[queue.pr_patch_checker]
+TYPE = level
 `
 
-// Start runs a Gitea on a free loopback port in a temporary folder.
-func Start(ctx context.Context) (*Server, error) {
+// Start runs a Gitea on a free loopback port in a temporary folder. extra holds further lines of its app.ini.
+func Start(ctx context.Context, extra ...string) (*Server, error) {
 	binary, err := program.Gitea().Find(ctx)
 	if err != nil {
 		return nil, err
@@ -75,7 +96,7 @@ func Start(ctx context.Context) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{binary: binary, dir: dir, tokens: map[string]string{}}
-	if err = s.launch(ctx); err == nil {
+	if err = s.launch(ctx, extra); err == nil {
 		err = s.populate(ctx)
 	}
 	if err != nil {
@@ -87,6 +108,9 @@ func Start(ctx context.Context) (*Server, error) {
 
 // Stop ends the server and removes its folder.
 func (s *Server) Stop() {
+	if s.front != nil {
+		s.front.Close()
+	}
 	if s.exited != nil {
 		_ = s.process.Process.Kill()
 		<-s.exited
@@ -106,19 +130,27 @@ func FreePort() (int, error) {
 func (s *Server) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, s.binary, args...)
 	cmd.Dir = s.dir
-	// Every push starts the binary again for its hooks, which then spends less time collecting.
 	cmd.Env = append(os.Environ(), "GITEA_WORK_DIR="+s.dir, "GITEA_CUSTOM="+filepath.Join(s.dir, "custom"), "GOGC=400")
+	cmd.Env = append(cmd.Env, s.hookEnv...)
 	return cmd
 }
 
-func (s *Server) launch(ctx context.Context) error {
+func (s *Server) launch(ctx context.Context, extra []string) error {
 	port, err := FreePort()
 	if err != nil {
 		return err
 	}
 	s.URL = fmt.Sprintf("http://127.0.0.1:%d", port)
 	conf := filepath.Join(s.dir, "custom", "conf")
-	if err := errors.Join(os.MkdirAll(conf, 0o750), os.WriteFile(filepath.Join(conf, "app.ini"), fmt.Appendf(nil, settings, port), 0o600)); err != nil {
+	internalToken := rand.Text()
+	s.hookEnv = []string{fmt.Sprint("GITEATEST_PORT=", port), "GITEATEST_TOKEN=" + internalToken}
+	ini := fmt.Sprintf(settings, port, internalToken) + strings.Join(extra, "\n") + "\n"
+	err = errors.Join(
+		os.MkdirAll(conf, 0o750),
+		os.WriteFile(filepath.Join(conf, "app.ini"), []byte(ini), 0o600),
+		os.WriteFile(filepath.Join(s.dir, "hook.sh"), hookScript, 0o700),
+	)
+	if err != nil {
 		return err
 	}
 	for _, args := range []string{
@@ -169,3 +201,6 @@ func (s *Server) Log() string {
 	text, _ := os.ReadFile(filepath.Join(s.dir, "web.log"))
 	return string(text)
 }
+
+// DatabaseFile is Gitea's SQLite database, for the few settings that no API reaches.
+func (s *Server) DatabaseFile() string { return filepath.Join(s.dir, "data", "gitea.db") }

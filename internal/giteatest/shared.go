@@ -2,12 +2,17 @@ package giteatest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const testBackoff = 10 * time.Millisecond
@@ -29,16 +34,15 @@ var shared struct {
 
 	build    sync.Once
 	bin      string
-	buildErr string
+	buildErr error
 }
 
-// Main is the TestMain of a package that calls Shared or Binary.
+// Main is the TestMain of a package that calls Shared.
 func Main(m *testing.M) {
 	code := m.Run()
 	if shared.server != nil {
 		shared.server.Stop()
 	}
-	_ = os.RemoveAll(shared.bin)
 	os.Exit(code)
 }
 
@@ -48,7 +52,13 @@ func Shared(t testing.TB) *Server {
 	if testing.Short() {
 		t.Skip("needs a real Gitea")
 	}
-	shared.start.Do(func() { shared.server, shared.err = Start(context.Background()) })
+	shared.start.Do(func() {
+		ctx := context.Background()
+		shared.server, shared.err = Start(ctx)
+		if shared.err == nil {
+			shared.err = errors.Join(shared.server.GrantTokens(ctx), shared.server.poseAsNewer())
+		}
+	})
 	if shared.err != nil {
 		t.Fatalf("%v\n`go test -short ./...` runs the tests that need no Gitea.", shared.err)
 	}
@@ -58,20 +68,33 @@ func Shared(t testing.TB) *Server {
 // Binary returns the path of "landfall" or "landfall-action", built from this checkout.
 func Binary(t T, name string) string {
 	t.Helper()
-	shared.build.Do(func() {
-		var out []byte
-		var err error
-		if shared.bin, err = os.MkdirTemp("", "landfall-bin-"); err == nil {
-			out, err = exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", shared.bin, "landfall/cmd/landfall", "landfall/cmd/landfall-action").CombinedOutput()
-		}
-		if err != nil {
-			shared.buildErr = err.Error() + ": " + string(out)
-		}
-	})
-	if shared.buildErr != "" {
-		t.Fatalf("build the binaries: %s", shared.buildErr)
+	shared.build.Do(func() { shared.bin, shared.buildErr = build(context.Background()) })
+	if shared.buildErr != nil {
+		t.Fatalf("build the binaries: %v", shared.buildErr)
 	}
 	return filepath.Join(shared.bin, name)
+}
+
+// build writes to the checkout's bin/test, which all packages share: go links nothing that is up to date.
+func build(ctx context.Context) (string, error) {
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(strings.TrimSpace(string(root)), "bin", "test")
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Unlock() }()
+	cmd := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", dir, "landfall/cmd/landfall", "landfall/cmd/landfall-action")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return dir, nil
 }
 
 // Await waits until a condition holds. The limit is there to end a broken test, not to time a sound one.

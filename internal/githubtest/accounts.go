@@ -166,12 +166,11 @@ func (s *Server) admit(c *call, needs string) (reply, bool) {
 	c.header.Set("X-Accepted-GitHub-Permissions", needs)
 	name := strings.ToLower(c.PathValue("owner") + "/" + c.PathValue("repo"))
 	switch c.repo = s.repos[name]; {
-	case s.used[c.who.login] >= s.limits.Quota:
+	case s.limits.Quota > 0 && s.used[c.who.login] >= s.limits.Quota:
 		return refuse(http.StatusForbidden, "API rate limit exceeded for user ID %d.", c.who.id), false
-	case s.slowDown > 0:
-		s.slowDown--
-		c.header.Set("Retry-After", "1")
-		return refuse(http.StatusForbidden, "You have exceeded a secondary rate limit."), false
+	case s.faults.slowDown > 0:
+		s.faults.slowDown--
+		return c.slowDown(), false
 	case name != "/" && c.repo == nil:
 		return notFound(), false
 	case c.repo != nil && c.repo.Name.Key() != name:
@@ -248,11 +247,26 @@ func (s *Server) accountRoutes() {
 	s.route("GET /user/{id}", "", find(func(c *call, a *account) bool { return a.id == c.number("id") }))
 	s.route("GET /users/{login}", "", find(func(c *call, a *account) bool { return strings.EqualFold(a.login, c.PathValue("login")) }))
 	s.route("GET ~", "", func(c *call) reply { return ok(c.repo.json(c.who)) })
+	s.route("GET ~/collaborators/{login}/permission", "", func(c *call) reply {
+		asked := s.accounts[Token(c.PathValue("login"))]
+		switch {
+		case c.who.role < writer:
+			return refuse(http.StatusForbidden, "Must have push access to view collaborator permission.")
+		case asked == nil || asked.isApp():
+			return refuse(http.StatusNotFound, "%s is not a user", c.PathValue("login"))
+		}
+		level := []string{"read", "read", "write", "admin"}[asked.role] // the repositories are public
+		return ok(object{"permission": level, "role_name": level, "user": nil})
+	})
 	s.route("GET ~/collaborators", "", func(c *call) reply {
 		if c.who.role < writer { // repos/list-collaborators, which lists readers too
 			return refuse(http.StatusForbidden, "Must have push access to view repository collaborators.")
 		}
-		return ok(each(page(c, []string{giteatest.Maintainer, giteatest.Bot, giteatest.Member, giteatest.Reader}), func(login string) object {
+		listed := []string{giteatest.Maintainer, giteatest.Bot, giteatest.Reader}
+		if c.who.login != Job { // it may not see those who write through a team (suspected)
+			listed = append(listed, giteatest.Member)
+		}
+		return ok(each(page(c, listed), func(login string) object {
 			user := s.accounts[Token(login)].json()
 			user["permissions"] = s.accounts[Token(login)].rights()
 			return user

@@ -27,7 +27,7 @@ type app struct {
 	minted  []string
 }
 
-// NewApp makes an app, installs it for the organisation, and returns its private key as GitHub hands it out.
+// NewApp makes an app, installs it for the organisation and for the member, and returns its private key as GitHub hands it out.
 func (s *Server) NewApp() string {
 	key := giteatest.Must(rsa.GenerateKey(rand.Reader, 2048))(s.t)
 	s.locked(func() {
@@ -67,12 +67,14 @@ func (s *Server) appRoutes() {
 		}
 		return ok(s.app.account.via())
 	})
-	s.route("GET /orgs/{org}/installation", asApp, func(c *call) reply {
-		if !strings.EqualFold(c.PathValue("org"), giteatest.Org) {
-			return notFound()
-		}
-		return ok(object{"id": 7})
-	})
+	for kind, owner := range map[string]string{"orgs": giteatest.Org, "users": giteatest.Member} {
+		s.route("GET /"+kind+"/{owner}/installation", asApp, func(c *call) reply {
+			if !strings.EqualFold(c.PathValue("owner"), owner) {
+				return notFound()
+			}
+			return ok(object{"id": 7})
+		})
+	}
 	s.route("POST /app/installations/7/access_tokens", asApp, func(*call) reply {
 		// The form is ghs_APPID_JWT (apps/create-installation-access-token).
 		token, holder := fmt.Sprintf("ghs_%s_eyJ%s.%s.%s", AppID, rand.Text(), rand.Text(), rand.Text()), s.app.account

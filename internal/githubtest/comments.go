@@ -2,6 +2,7 @@ package githubtest
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -20,13 +21,17 @@ type comment struct {
 type reaction struct {
 	user    *account
 	content string
+	created time.Time
 }
 
-func (r reaction) json() object { return object{"user": r.user.json(), "content": r.content} }
+func (r reaction) json() object {
+	return object{"user": r.user.json(), "content": r.content, "created_at": r.created}
+}
 
 func (c *comment) json() object {
 	return object{
-		"id": c.id, "body": c.body, "user": c.author.json(), "performed_via_github_app": c.author.via(), "created_at": c.created, "updated_at": c.updated,
+		"id": c.id, "body": c.body, "user": c.author.json(), "performed_via_github_app": c.author.via(),
+		"created_at": c.created, "updated_at": c.updated,
 		"issue_url": c.issue.repo.api("/issues/%d", c.issue.number), "html_url": fmt.Sprintf("%s#issuecomment-%d", c.issue.page(), c.id),
 	}
 }
@@ -41,7 +46,9 @@ func (c *comment) changed(who *account, action string) {
 
 // listComments lists by rising id (issues/list-comments-for-repo); with no issue, the repository's.
 func listComments(c *call, of *issue) reply {
-	listed := slices.DeleteFunc(slices.Clone(c.repo.comments), func(m *comment) bool { return of != nil && m.issue != of || !m.updated.After(c.since()) })
+	listed := slices.DeleteFunc(slices.Clone(c.repo.comments), func(m *comment) bool {
+		return of != nil && m.issue != of || !m.updated.After(c.since())
+	})
 	return ok(each(page(c, listed), (*comment).json))
 }
 
@@ -69,6 +76,9 @@ func withBody(c *call, handle func(body string) reply) reply {
 func (s *Server) commentRoutes() {
 	s.route("GET ~/issues/comments", "", func(c *call) reply { return listComments(c, nil) })
 	s.route("POST ~/issues/{number}/comments", "issues=write", withIssue(func(c *call, i *issue) reply {
+		if i.shutsOut(c.who) {
+			return refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
+		}
 		return withBody(c, func(body string) reply {
 			m := &comment{id: s.id(), issue: i, author: c.who, body: body}
 			c.repo.comments = append(c.repo.comments, m)
@@ -96,8 +106,10 @@ func (s *Server) commentRoutes() {
 	}))
 	// A repeat is answered 200, and adds nothing (reactions/create-for-issue-comment).
 	s.route("POST ~/issues/comments/{id}/reactions", "issues=write", withComment(func(c *call, m *comment) reply {
-		given := reaction{c.who, decode[struct{ Content string }](c).Content}
+		given := reaction{c.who, decode[struct{ Content string }](c).Content, now()}
 		switch {
+		case m.issue.shutsOut(c.who): // the words are assumed
+			return refuse(http.StatusForbidden, "Issue is locked.")
 		case !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), given.content):
 			return invalid("invalid", "")
 		case slices.ContainsFunc(m.reactions, func(r reaction) bool { return r.user.login == c.who.login && r.content == given.content }):

@@ -65,6 +65,9 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request, body []byte)
 	case r == nil:
 		http.Error(w, "Repository not found.", http.StatusNotFound)
 		return
+	case rest == "git-receive-pack" && len(s.faults.failedPushes) > 0:
+		s.failPush(w, body)
+		return
 	case pushing && r.archived:
 		http.Error(w, "This repository was archived so it is read-only.", http.StatusForbidden) // assumed
 		return
@@ -73,7 +76,10 @@ func (s *Server) serveGit(w http.ResponseWriter, req *http.Request, body []byte)
 		return
 	}
 	// Filters and any object can be fetched, and refs/pull alone is read-only (assumed).
-	settings := []string{"http.receivepack=true", "uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true", "receive.autogc=false", "receive.hideRefs=refs/pull/"}
+	settings := []string{
+		"http.receivepack=true", "uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true",
+		"receive.autogc=false", "receive.hideRefs=refs/pull/",
+	}
 	if m := pushedRef.FindSubmatch(body); pushing && m != nil && r.forbids(who, string(m[1])) {
 		settings = append(settings, "receive.hideRefs="+string(m[1]))
 	}

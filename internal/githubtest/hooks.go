@@ -44,25 +44,45 @@ func (r *Repo) SendForms() {
 }
 
 func (s *Server) hookRoutes() {
-	const needs = "repository_hooks=write"
-	s.route("GET ~/hooks", needs, func(c *call) reply {
+	s.hookListRoutes("~", "repository_hooks=write", func(c *call) *[]*hook { return &c.repo.hooks })
+	// An organisation hides its own from all but its owners (orgs/list-webhooks).
+	s.hookListRoutes("/orgs/{org}", "", func(c *call) *[]*hook {
+		if c.who.role < admin || c.PathValue("org") != giteatest.Org {
+			return nil
+		}
+		return &s.orgHooks
+	})
+	s.route("GET /app/hook/config", asApp, func(*call) reply { return ok(object{"content_type": "json"}) })
+}
+
+// hookListRoutes serves the webhooks below a path. find gives nil where the caller may not see them.
+func (s *Server) hookListRoutes(path, needs string, find func(*call) *[]*hook) {
+	route := func(method, below string, handle func(*call, *[]*hook) reply) {
+		s.route(method+" "+path+"/hooks"+below, needs, func(c *call) reply {
+			if hooks := find(c); hooks != nil {
+				return handle(c, hooks)
+			}
+			return notFound()
+		})
+	}
+	route("GET", "", func(c *call, hooks *[]*hook) reply {
 		shown := []hook{}
-		for _, h := range page(c, c.repo.hooks) {
+		for _, h := range page(c, *hooks) {
 			shown = append(shown, h.shown())
 		}
 		return ok(shown)
 	})
-	s.route("POST ~/hooks", needs, func(c *call) reply {
+	route("POST", "", func(c *call, hooks *[]*hook) reply {
 		h := decode[hook](c)
-		if slices.ContainsFunc(c.repo.hooks, func(other *hook) bool { return other.Config == h.Config }) { // repos/create-webhook
+		if slices.ContainsFunc(*hooks, func(other *hook) bool { return other.Config == h.Config }) { // repos/create-webhook
 			return invalid("custom", "Hook already exists on this repository")
 		}
-		h.ID, c.repo.hooks = s.id(), append(c.repo.hooks, &h)
+		h.ID, *hooks = s.id(), append(*hooks, &h)
 		return created(h.shown())
 	})
 	// A secret that is not sent again is removed (repos/update-webhook).
-	s.route("PATCH ~/hooks/{id}", needs, func(c *call) reply {
-		for _, h := range c.repo.hooks {
+	route("PATCH", "/{id}", func(c *call, hooks *[]*hook) reply {
+		for _, h := range *hooks {
 			if h.ID == c.number("id") {
 				*h = decode[hook](c)
 				h.ID = c.number("id")
@@ -103,7 +123,12 @@ func (s *Server) startDelivering() {
 // deliver follows docs: Webhook events and payloads. The signature is of the body as sent, a form's too.
 func (r *Repo) deliver(name string, sender *account, payload object) {
 	payload["repository"], payload["sender"] = r.json(sender), sender.json()
-	for _, h := range r.hooks {
+	r.Server.checkDelivery(name, payload)
+	hooks := r.hooks
+	if r.Name.Owner == giteatest.Org {
+		hooks = slices.Concat(hooks, r.Server.orgHooks)
+	}
+	for _, h := range hooks {
 		if !h.Active || !slices.Contains(h.Events, name) {
 			continue
 		}
@@ -125,7 +150,9 @@ func (r *Repo) deliver(name string, sender *account, payload object) {
 // deliverPush sends a push for a deleted branch too, which Gitea does not.
 func (r *Repo) deliverPush(who *account, ref, old, current string) {
 	zero := strings.Repeat("0", 40)
-	r.deliver("push", who, object{"ref": ref, "before": cmp.Or(old, zero), "after": cmp.Or(current, zero), "created": old == "", "deleted": current == ""})
+	r.deliver("push", who, object{
+		"ref": ref, "before": cmp.Or(old, zero), "after": cmp.Or(current, zero), "created": old == "", "deleted": current == "",
+	})
 	parts := strings.SplitN(ref, "/", 3)
 	short := object{"ref": parts[2], "ref_type": map[string]string{"heads": "branch", "tags": "tag"}[parts[1]]}
 	if old == "" {

@@ -14,7 +14,7 @@ type issue struct {
 	number                   int
 	title, body              string
 	author                   *account
-	open                     bool
+	open, locked             bool
 	labels, assignees        []string
 	created, updated, closed time.Time
 	timeline                 []event
@@ -54,6 +54,12 @@ func (r *Repo) Transfer(number int, to *Repo) {
 	})
 }
 
+// Lock locks an issue's conversation.
+func (r *Repo) Lock(number int) { r.Server.locked(func() { r.issue(int64(number)).locked = true }) }
+
+// shutsOut lets only people who may push talk on a locked issue (docs: Locking conversations), and no app or job (reported).
+func (i *issue) shutsOut(who *account) bool { return i.locked && (who.isApp() || who.role < writer) }
+
 func (i *issue) page() string {
 	return fmt.Sprintf("%s/%s/%s/%d", i.repo.Server.URL, i.repo.Name, map[bool]string{true: "issues", false: "pull"}[i.pull == nil], i.number)
 }
@@ -64,12 +70,20 @@ func (i *issue) json() object {
 		"state": map[bool]string{true: "open", false: "closed"}[i.open], "repository_url": i.repo.api(""), "html_url": i.page(),
 		"labels":     each(i.labels, func(name string) object { return object{"name": name} }),
 		"assignees":  each(i.assignees, func(login string) object { return object{"login": login} }),
-		"created_at": i.created, "updated_at": i.updated, "closed_at": orNull(i.closed),
+		"created_at": i.created, "updated_at": i.updated, "closed_at": orNull(i.closed), "locked": i.locked, "comments": i.commentCount(),
 	}
 	if i.pull != nil {
-		out["pull_request"] = object{"url": i.repo.api("/pulls/%d", i.number)}
+		link := object{"url": i.repo.api("/pulls/%d", i.number), "merged_at": nil}
+		if i.pull.mergeSHA != "" {
+			link["merged_at"] = i.closed
+		}
+		out["pull_request"] = link
 	}
 	return out
+}
+
+func (i *issue) commentCount() int {
+	return len(slices.DeleteFunc(slices.Clone(i.repo.comments), func(c *comment) bool { return c.issue != i }))
 }
 
 func (i *issue) record(e event) {

@@ -37,9 +37,9 @@ func (s *Server) labelRoutes() {
 			return created(in)
 		}
 	})
-	// The names may come as a bare list (issues/add-labels). An unknown label is created (assumed).
+	// An unknown label is created (assumed).
 	s.route("POST ~/issues/{number}/labels", "issues=write", withIssue(func(c *call, i *issue) reply {
-		for _, name := range decode[[]string](c) {
+		for _, name := range decode[struct{ Labels []string }](c).Labels {
 			if c.repo.labelAt(name) < 0 {
 				c.repo.labels = append(c.repo.labels, label{Name: name, Color: "ededed"})
 			}

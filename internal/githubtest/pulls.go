@@ -11,13 +11,17 @@ import (
 type pull struct {
 	head, base, headSHA, baseSHA, mergeSHA string
 	// judged says that a read has started the trial merge.
-	judged bool
+	judged  bool
+	reviews []*review
 }
 
 // pullJSON is the short form, as in a list: only merged_at tells of a merge. Until then
 // merge_commit_sha names a trial merge (pulls/get).
 func (i *issue) pullJSON() object {
 	p, out, repo := i.pull, i.json(), object{"id": i.repo.id}
+	for _, issuesOnly := range []string{"comments", "performed_via_github_app", "pull_request", "repository_url"} {
+		delete(out, issuesOnly)
+	}
 	out["head"], out["base"] = object{"ref": p.head, "sha": p.headSHA, "repo": repo}, object{"ref": p.base, "sha": p.baseSHA, "repo": repo}
 	out["merge_commit_sha"], out["merged_at"] = cmp.Or(p.mergeSHA, strings.Repeat("7", 40)), nil
 	if p.mergeSHA != "" {
@@ -81,6 +85,13 @@ func (s *Server) pullRoutes() {
 		}
 		return ok(each(page(c, listed), (*issue).pullJSON))
 	})
+	s.route("GET ~/commits/{sha}/pulls", "", func(c *call) reply {
+		sha := c.PathValue("sha")
+		listed := slices.DeleteFunc(slices.Clone(c.repo.issues), func(i *issue) bool {
+			return i.pull == nil || i.pull.mergeSHA != sha && i.pull.headSHA != sha
+		})
+		return ok(each(page(c, listed), (*issue).pullJSON))
+	})
 	s.route("POST ~/pulls", "pull_requests=write", createPull)
 	s.route("GET ~/pulls/{number}", "", withPull(getPull))
 	s.route("PUT ~/pulls/{number}/merge", "contents=write", withPull(merge))
@@ -126,7 +137,9 @@ func getPull(c *call, i *issue) reply {
 	case !i.open || !i.pull.judged:
 	case c.repo.mergedTree(i.pull) == "":
 		state, out["mergeable"] = "dirty", false
-	case c.repo.needsReview(i.pull.base):
+	case c.repo.mustCatchUp(i.pull):
+		state, out["mergeable"] = "behind", true
+	case c.repo.lacksReview(i.pull), c.repo.lacksCheck(i.pull), c.repo.forbids(c.who, "refs/heads/"+i.pull.base):
 		state, out["mergeable"] = "blocked", true
 	default:
 		state, out["mergeable"] = "clean", true
@@ -150,9 +163,10 @@ func merge(c *call, i *issue) reply {
 	case !slices.Contains(r.styles, in.Style):
 		return refuse(http.StatusMethodNotAllowed, "%s are not allowed on this repository.",
 			map[string]string{"merge": "Merge commits", "squash": "Squash merges", "rebase": "Rebase merges"}[in.Style])
-	case r.needsReview(p.base) && c.who.role < admin:
+	case r.lacksReview(p) && c.who.role < admin:
 		return refuse(http.StatusMethodNotAllowed, "At least 1 approving review is required by reviewers with write access.")
 	}
+	merged := now()
 	if p.base == defaultBranch { // docs: Linking a pull request to an issue. Such a close names no commit (reported).
 		r.named(i.body, func(named *issue, closes bool) {
 			if closes {
@@ -163,7 +177,8 @@ func merge(c *call, i *issue) reply {
 	// The messages are GitHub's defaults (assumed).
 	switch own := r.log("--reverse", "--no-merges", r.tip(p.base)+".."+p.headSHA); in.Style {
 	case "merge":
-		p.mergeSHA = r.advance(c.who, p.base, tree, fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", i.number, r.Name.Owner, p.head, i.title), p.headSHA)
+		p.mergeSHA = r.advance(c.who, p.base, tree, fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", i.number, r.Name.Owner, p.head, i.title),
+			p.headSHA)
 	case "squash":
 		message := fmt.Sprintf("%s (#%d)", i.title, i.number)
 		for _, commit := range own {
@@ -174,5 +189,6 @@ func merge(c *call, i *issue) reply {
 		return refuse(http.StatusNotImplemented, "the stand-in does not rebase")
 	}
 	i.setOpen(c.who, false, "")
+	i.closed = merged // no later than the closes that it causes
 	return ok(object{"sha": p.mergeSHA, "merged": true})
 }

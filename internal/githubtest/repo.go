@@ -30,12 +30,16 @@ type Repo struct {
 	runs     []*Run
 	hooks    []*hook
 	rulesets []*ruleset
+
+	checkRuns      []*CheckRun
+	workflowStates map[string]string
 }
 
 // NewRepo makes an empty repository.
 func (s *Server) NewRepo() *Repo {
 	s.t.Helper()
 	r := &Repo{Clone: giteatest.NewClone(s.t), Server: s, styles: []string{"merge", "squash", "rebase"}}
+	r.workflowStates = map[string]string{}
 	s.locked(func() {
 		r.id = s.id()
 		r.Name, r.bare = forge.RepoName{Owner: giteatest.Org, Name: fmt.Sprint("app-", r.id)}, filepath.Join(s.dir, fmt.Sprint(r.id, ".git"))

@@ -35,7 +35,10 @@ func (r *Run) json() object {
 
 // addRun numbers each workflow's runs on their own (assumed).
 func (r *Repo) addRun(workflow, branch, event string, inputs map[string]string) *Run {
-	run := &Run{ID: r.Server.id(), Number: 1, Workflow: workflow, Branch: branch, SHA: r.tip(branch), Event: event, Inputs: inputs, repo: r, status: "queued", created: now(), updated: now()}
+	run := &Run{
+		ID: r.Server.id(), Number: 1, Workflow: workflow, Branch: branch, SHA: r.tip(branch), Event: event, Inputs: inputs,
+		repo: r, status: "queued", created: now(), updated: now(),
+	}
 	for _, other := range r.runs {
 		if other.Workflow == workflow {
 			run.Number++
@@ -81,6 +84,9 @@ func (r *Run) End(conclusion string) {
 
 func (s *Server) runRoutes() {
 	s.route("GET ~/actions/runs", "", func(c *call) reply {
+		if sha := c.query("head_sha"); sha != "" {
+			return runsOn(c, sha)
+		}
 		runs := slices.Clone(c.repo.runs)
 		slices.Reverse(runs)
 		return ok(object{"total_count": len(runs), "workflow_runs": each(page(c, runs), (*Run).json)})

@@ -27,6 +27,7 @@ type object = giteatest.JSON
 // Limits are GitHub's. A test may lower them, to reach one with little data.
 type Limits struct {
 	// Quota is how many requests each account may make in an hour (docs: Rate limits for the REST API).
+	// At 0 no rate is limited or announced, which is an Enterprise server's default.
 	Quota int
 	// TreeEntries cuts a recursive tree (git/get-tree).
 	TreeEntries int
@@ -45,17 +46,18 @@ type Server struct {
 	dir string
 	mux *http.ServeMux
 
-	mu       sync.Mutex
-	limits   Limits
-	serial   int64
-	accounts map[string]*account // by token
-	repos    map[string]*Repo    // by each lower-case name that it has had
-	app      *app
-	used     map[string]int
-	requests []string
-	// slowDown is how many more requests meet the secondary rate limit.
-	slowDown   int
+	mu         sync.Mutex
+	limits     Limits
+	serial     int64
+	accounts   map[string]*account // by token
+	repos      map[string]*Repo    // by each lower-case name that it has had
+	app        *app
+	orgHooks   []*hook
+	used       map[string]int
+	requests   []string
+	faults     faults
 	deliveries chan delivery
+	checks     checks
 }
 
 // New starts a server that stops with the test.
@@ -63,11 +65,12 @@ func New(t giteatest.T) *Server {
 	t.Helper()
 	s := &Server{
 		t: t, dir: t.TempDir(), mux: http.NewServeMux(), accounts: people(), repos: map[string]*Repo{}, used: map[string]int{}, serial: 1000,
-		limits: Limits{Quota: 5000, TreeEntries: 100_000, CommitFiles: 3000, ComparedCommits: 10_000, TokenLife: time.Hour},
+		limits: Limits{TreeEntries: 100_000, CommitFiles: 3000, ComparedCommits: 10_000, TokenLife: time.Hour},
 	}
+	s.startChecking()
 	for _, add := range []func(){
 		s.accountRoutes, s.appRoutes, s.codeRoutes, s.commitRoutes, s.tagRoutes, s.issueRoutes, s.commentRoutes, s.labelRoutes,
-		s.pullRoutes, s.runRoutes, s.hookRoutes, s.rulesetRoutes,
+		s.pullRoutes, s.runRoutes, s.hookRoutes, s.rulesetRoutes, s.releaseRoutes, s.workflowStateRoutes, s.reviewRoutes, s.checkRunRoutes,
 	} {
 		add()
 	}
@@ -86,9 +89,6 @@ func (s *Server) locked(do func()) {
 
 // Limit changes the limits.
 func (s *Server) Limit(change func(*Limits)) { s.locked(func() { change(&s.limits) }) }
-
-// SlowDown has the next requests meet the secondary rate limit, for a second each.
-func (s *Server) SlowDown(requests int) { s.locked(func() { s.slowDown = requests }) }
 
 // Used is how much of its quota an account has used.
 func (s *Server) Used(login string) (used int) {
@@ -125,12 +125,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, r.Method+" "+r.URL.Path)
+	if strings.HasPrefix(r.URL.Path, logStore) {
+		s.serveLog(w, r)
+		return
+	}
 	if !strings.HasPrefix(r.URL.Path, "/api/") {
 		s.serveGit(w, r, body)
 		return
 	}
 	w.Header().Set("X-GitHub-Enterprise-Version", "3.19.0") // assumed
-	s.mux.ServeHTTP(w, r)
+	s.serveChecked(w, r, body)
 }
 
 // call is one request to the API.
@@ -187,9 +191,13 @@ func (c *call) since() time.Time {
 // route serves a pattern, in which ~ stands for a repository. needs is a permission, such as "issues=write".
 func (s *Server) route(pattern, needs string, handle func(*call) reply) {
 	method, path, _ := strings.Cut(strings.Replace(pattern, "~", "/repos/{owner}/{repo}", 1), " ")
+	s.checks.unserved[method+" /api/v3"+path] = true
 	s.mux.HandleFunc(method+" /api/v3"+path, func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Request: r, header: w.Header()}
 		answer, admitted := s.admit(c, needs)
+		if admitted {
+			answer, admitted = s.admitWrite(c)
+		}
 		if admitted {
 			answer = handle(c)
 		}
@@ -211,10 +219,11 @@ func (s *Server) write(w http.ResponseWriter, c *call, answer reply) {
 			answer.status, data = http.StatusNotModified, nil
 		}
 	}
-	if c.who != nil {
-		if answer.status != http.StatusNotModified {
-			s.used[c.who.login]++
-		}
+	if c.who != nil && answer.status != http.StatusNotModified {
+		s.used[c.who.login]++
+	}
+	if c.who != nil && s.limits.Quota > 0 {
+		c.header.Set("X-Ratelimit-Limit", strconv.Itoa(s.limits.Quota))
 		c.header.Set("X-Ratelimit-Remaining", strconv.Itoa(max(0, s.limits.Quota-s.used[c.who.login])))
 		c.header.Set("X-Ratelimit-Reset", strconv.FormatInt(now().Add(time.Hour).Unix(), 10))
 	}

@@ -20,9 +20,9 @@ func Postgres() Program {
 	return Program{Name: "postgres", Variable: "POSTGRES_BIN", Elsewhere: []string{"/usr/lib/postgresql/*/bin/postgres"}, Conda: "postgresql"}
 }
 
-// Act runs workflows on the host.
-func Act() Program {
-	return Program{Name: "act", Variable: "ACT_BIN", Conda: "act=0.2.87", GoPackage: "github.com/nektos/act@v0.2.87"}
+// Runner is Gitea's own runner.
+func Runner() Program {
+	return Program{Name: "runner", Variable: "RUNNER_BIN", GoPackage: "gitea.com/gitea/runner@v1.0.9-0.20260731160927-34bfa1915022", OffPath: true}
 }
 
 // Actionlint checks workflows.

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ type Program struct {
 	Name string
 	// Variable names a path that, if set, is the only place looked at.
 	Variable string
+	// OffPath is set for a name so common that a program on PATH may be another.
+	OffPath bool
 	// Elsewhere holds globs of usual places outside PATH.
 	Elsewhere []string
 	// Conda is its conda-forge package, as name=version.
@@ -38,7 +41,7 @@ func (p Program) Find(ctx context.Context) (string, error) {
 		}
 		return filepath.Abs(path)
 	}
-	if path, err := exec.LookPath(p.Name); err == nil {
+	if path, err := exec.LookPath(p.Name); err == nil && !p.OffPath {
 		return path, nil
 	}
 	for _, pattern := range p.Elsewhere {
@@ -59,7 +62,8 @@ func (p Program) cached(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "landfall", strings.ReplaceAll(p.Name+"-"+p.Conda, "=", "-"))
+	_, goVersion, _ := strings.Cut(p.GoPackage, "@")
+	dir := filepath.Join(cache, "landfall", strings.ReplaceAll(p.Name+"-"+cmp.Or(p.Conda, goVersion), "=", "-"))
 	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
 		return "", err
 	}

@@ -2,44 +2,53 @@ package view
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"landfall/internal/change"
+	"landfall/internal/cursor"
 	"landfall/internal/forge"
-	"landfall/internal/gitremote"
 )
 
-// adoptedPrefix is followed by "<unix time>-<comment id>", so that listing the refs tells both.
-const adoptedPrefix = "refs/landfall/adopted/"
+// MaxSkew is how far the time on the forge's replies, which a proxy may have put there, can be ahead of the forge's own.
+const MaxSkew = 24 * time.Hour
 
 // Adoption is the moment when the bot first acted in a repository. What is older is left alone.
 type Adoption struct {
-	// At is by the forge's clock, in whole seconds.
+	// At is by the time on the forge's replies, in whole seconds.
 	At time.Time
-	// LastComment parts the comments of that second: those up to this id are older.
-	LastComment int64
-	// Commit was the default branch's head.
+	// Comments is that moment by the comments' own times.
+	Comments forge.Moment
+	// Commit was the default branch's head. After a rewrite of the history it is what took its place.
 	Commit string
+
+	// firstPass is false for an adoption that a release recorded which took every assignee for a writer.
+	firstPass bool
 }
 
 // Precedes reports whether a comment was written after the adoption.
-func (a Adoption) Precedes(c forge.Comment) bool {
-	return !c.Created.Before(a.At) && c.ID > a.LastComment
+func (a Adoption) Precedes(c forge.Comment) bool { return a.Comments.Precedes(c) }
+
+// parseAdoption reads a ref's name: "<unix time>-<comment id>", and then "-<that comment's unix time>" if it is known.
+func parseAdoption(name string) (Adoption, bool) {
+	var at, comment, written int64
+	fields, _ := fmt.Sscanf(name, "%d-%d-%d", &at, &comment, &written)
+	if fields < 3 {
+		written = at
+	}
+	return Adoption{
+		At: time.Unix(at, 0), Comments: forge.Moment{At: time.Unix(written, 0), LastComment: comment}, firstPass: fields == 3,
+	}, fields >= 2
 }
 
 // Adopted returns the earliest adoption, since two first runs may each record one.
 func (v *View) Adopted() (Adoption, bool) {
 	var first Adoption
-	for _, name := range v.Refs.Under(adoptedPrefix) {
-		var seconds, comment int64
-		if _, err := fmt.Sscanf(name, "%d-%d", &seconds, &comment); err != nil {
-			continue
-		}
-		at := time.Unix(seconds, 0)
-		if first.Commit == "" || at.Before(first.At) || at.Equal(first.At) && comment < first.LastComment {
-			first = Adoption{At: at, LastComment: comment, Commit: v.Refs.Targets[adoptedPrefix+name]}
+	for _, name := range v.Cursors.Names(cursor.Adopted) {
+		a, ok := parseAdoption(name)
+		if ok && (first.Commit == "" || a.At.Before(first.At) || a.At.Equal(first.At) && a.Comments.Before(first.Comments)) {
+			first = a
+			first.Commit = v.Cursors.At(cursor.Adopted.Prefix() + name)
 		}
 	}
 	return first, first.Commit != ""
@@ -53,32 +62,39 @@ func (v *View) Adopt(ctx context.Context, apply *change.Applier, cause *forge.Co
 		return adoption, nil
 	}
 	adoption := Adoption{At: v.Refs.At, Commit: v.Head()}
+	var err error
 	if cause != nil {
-		adoption.At, adoption.LastComment = cause.Created, cause.ID-1
-	} else {
-		recent, err := v.Repo.RecentComments(ctx, adoption.At)
-		if forge.Passing(err) {
-			return Adoption{}, err
-		}
-		for _, c := range recent {
-			if !c.Created.After(adoption.At) {
-				adoption.LastComment = max(adoption.LastComment, c.ID)
-			}
-		}
+		adoption.At, adoption.Comments = cause.Created, forge.Moment{At: cause.Created, LastComment: cause.ID - 1}
+	} else if adoption.Comments, err = v.lastComment(ctx, MaxSkew); err != nil {
+		return Adoption{}, err
 	}
 	if adoption.Commit == "" {
 		return adoption, nil
 	}
-	ref := fmt.Sprintf("%s%d-%d", adoptedPrefix, adoption.At.Unix(), adoption.LastComment)
-	err := apply.Apply(ctx, change.Change{
+	ref := fmt.Sprintf("%s%d-%d-%d", cursor.Adopted.Prefix(), adoption.At.Unix(), adoption.Comments.LastComment, adoption.Comments.At.Unix())
+	err = v.Cursors.Try(ctx, apply, cursor.Move{
+		Ref: ref, To: adoption.Commit,
 		Action: "adopt", Subject: v.Repo.Name().String(), Reason: "older comments and versions are left alone",
-		Do: func(ctx context.Context) error {
-			return v.Git.Push(ctx, gitremote.Update{Ref: ref, New: adoption.Commit}, nil)
-		},
 	})
-	if err != nil && !errors.Is(err, gitremote.ErrRefused) && !errors.Is(err, gitremote.ErrStale) {
+	if err != nil {
 		return Adoption{}, err
 	}
 	v.Refs.Targets[ref] = adoption.Commit
 	return adoption, nil
+}
+
+// lastComment finds the newest comment from before the refs were read, looking so far back.
+// A token that may not read comments gets the time of the refs.
+func (v *View) lastComment(ctx context.Context, within time.Duration) (forge.Moment, error) {
+	last := forge.Moment{At: v.Refs.At.Add(-within)}
+	recent, err := v.Repo.RecentComments(ctx, last.At)
+	if err != nil && !forge.Passing(err) && ctx.Err() == nil {
+		return forge.Moment{At: v.Refs.At}, nil
+	}
+	for _, c := range recent {
+		if last.Precedes(c) && !c.Created.After(v.Refs.At) {
+			last = forge.Moment{At: c.Created, LastComment: c.ID}
+		}
+	}
+	return last, err
 }

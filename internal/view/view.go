@@ -6,12 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
 	"landfall/internal/config"
+	"landfall/internal/cursor"
 	"landfall/internal/forge"
 	"landfall/internal/gitremote"
+	"landfall/internal/references"
 	"landfall/internal/voice"
 )
 
@@ -21,13 +24,40 @@ type View struct {
 	Git   *gitremote.Remote
 	Voice *voice.Voice
 	Refs  gitremote.Refs
-	// Config is the default branch's; while that is broken, the newest valid one in its history.
+	// Cursors reads and moves the bot's own refs among Refs.
+	Cursors cursor.Store
+	// Config is the default branch's, over what that extends; while that is broken, the newest valid one in its history.
 	Config config.Config
 	// ConfigFault is what is wrong with the file at the default branch's head, or nil.
 	ConfigFault *config.Error
+	// Origins says where each key of Config is set.
+	Origins map[string]config.Origin
+	// Base is the repository that Config extends, or nil. BaseFault is why its last good version is used, or nil.
+	Base      *Base
+	BaseFault error
 
-	ahead map[[2]string][]forge.Commit
+	reader *Reader
+	// firstOpened is when this process first read the repository.
+	firstOpened time.Time
+	ahead       map[[2]string][]forge.Commit
 }
+
+// Other returns another repository of the same forge. It makes no request.
+func (v *View) Other(name forge.RepoName) forge.Repo { return v.reader.client.Repo(name) }
+
+// OpenOther reads another repository of the same forge.
+func (v *View) OpenOther(ctx context.Context, name forge.RepoName) (*View, error) {
+	return v.reader.Open(ctx, name)
+}
+
+// Parser reads messages with the config's keywords.
+func (v *View) Parser() *references.Parser {
+	words := v.Config.Converge.Keywords
+	return references.NewParser(v.Repo.Links().Base, v.Repo.Name()).WithKeywords(words.Close, words.Reopen)
+}
+
+// Maintainers implements voice.Setting.
+func (v *View) Maintainers() []string { return v.Config.Maintainers }
 
 // Head is the default branch's head, or "" in an empty repository.
 func (v *View) Head() string { return v.Refs.Branch(v.Refs.Default) }
@@ -66,7 +96,7 @@ func (v *View) Between(ctx context.Context, from, to string, progress func(read,
 // Refresh reads the refs again. The config stays as it was.
 func (v *View) Refresh(ctx context.Context) error {
 	refs, err := v.Git.Refs(ctx)
-	if err != nil && !forge.Passing(err) && !errors.Is(err, forge.ErrUnauthorized) && ctx.Err() == nil {
+	if err != nil && turnedAway(err) && ctx.Err() == nil {
 		refs, err = v.refsByAPI(ctx)
 	}
 	if err == nil {
@@ -75,12 +105,24 @@ func (v *View) Refresh(ctx context.Context) error {
 	return err
 }
 
+// turnedAway reports whether git was refused, by the forge or by a proxy, while the API may yet answer.
+func turnedAway(err error) bool {
+	status := forge.StatusOf(err)
+	if status == 0 {
+		return !forge.Passing(err) || errors.Is(err, gitremote.ErrNotGit)
+	}
+	return status < http.StatusInternalServerError && status != http.StatusUnauthorized && status != http.StatusTooManyRequests
+}
+
 // refsByAPI serves where git over HTTP is switched off, and otherwise gives the clearer error.
 func (v *View) refsByAPI(ctx context.Context) (gitremote.Refs, error) {
 	info, err := v.Repo.Info(ctx)
-	if errors.Is(err, forge.ErrNotFound) {
+	switch {
+	case errors.Is(err, forge.ErrNotFound):
 		err = fmt.Errorf("%w; check the URL (%s), the repository's name, and that the token's user can see it", err, v.Repo.Links().Base)
-	} else if err != nil && forge.StatusOf(err) == 0 && !forge.Passing(err) {
+	case errors.Is(err, forge.ErrStray):
+		err = fmt.Errorf("%w (the URL is %s)", err, v.Repo.Links().Base)
+	case err != nil && forge.StatusOf(err) == 0 && !forge.Passing(err):
 		err = fmt.Errorf("%w; check that the URL %s is the forge's front page", err, v.Repo.Links().Base)
 	}
 	if err != nil {
@@ -93,15 +135,41 @@ func (v *View) refsByAPI(ctx context.Context) (gitremote.Refs, error) {
 // Reader opens views, and remembers each repository's config by the commit it was read at.
 // It is safe for concurrent use.
 type Reader struct {
-	client forge.Client
+	client   forge.Client
+	baseLife time.Duration
 
 	mu      sync.Mutex
 	configs map[string]configAt
+	bases   map[string]*baseReading
+	opened  map[string]time.Time
+	me      forge.User
+	// expired is the last call of Expire.
+	expired time.Time
 }
 
 // NewReader makes no request.
 func NewReader(client forge.Client) *Reader {
-	return &Reader{client: client, configs: map[string]configAt{}}
+	return &Reader{
+		client: client, baseLife: baseLife,
+		configs: map[string]configAt{}, bases: map[string]*baseReading{}, opened: map[string]time.Time{},
+	}
+}
+
+// whoami asks until it has an answer, since a token keeps its user.
+func (r *Reader) whoami(ctx context.Context) (forge.User, error) {
+	r.mu.Lock()
+	me := r.me
+	r.mu.Unlock()
+	if me.Login != "" {
+		return me, nil
+	}
+	me, err := r.client.Me(ctx)
+	if err == nil {
+		r.mu.Lock()
+		r.me = me
+		r.mu.Unlock()
+	}
+	return me, err
 }
 
 // Open reads a repository as it is now.
@@ -111,29 +179,32 @@ func (r *Reader) Open(ctx context.Context, name forge.RepoName) (*View, error) {
 
 // OpenWhile is Open, and runs meanwhile beside the read of the config. That may use all of the view but its config.
 func (r *Reader) OpenWhile(ctx context.Context, name forge.RepoName, meanwhile func(*View)) (*View, error) {
-	repo := r.client.Repo(name)
-	v := &View{Repo: repo, Git: gitremote.New(repo.Git()), Voice: voice.New(repo, r.client.Me), Config: config.Default(), ahead: map[[2]string][]forge.Commit{}}
+	v := r.blank(name)
 	if err := v.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	if v.Head() == "" {
-		return v, nil
+		meanwhile = func(*View) {}
 	}
+	r.mu.Lock()
+	if v.Head() != "" && r.opened[name.Key()].IsZero() {
+		r.opened[name.Key()] = v.Refs.At
+	}
+	v.firstOpened = r.opened[name.Key()]
+	r.mu.Unlock()
 	var beside sync.WaitGroup
 	defer beside.Wait()
 	beside.Go(func() { meanwhile(v) })
-	r.mu.Lock()
-	known := r.configs[name.Key()]
-	r.mu.Unlock()
-	if known.head != v.Head() {
-		var err error
-		if known, err = readConfig(ctx, repo, v.Head(), known.absent); err != nil {
-			return nil, err
-		}
-		r.mu.Lock()
-		r.configs[name.Key()] = known
-		r.mu.Unlock()
+	if err := r.loadConfig(ctx, v); err != nil {
+		return nil, err
 	}
-	v.Config, v.ConfigFault = known.config, known.fault
 	return v, nil
+}
+
+// blank is a view of which nothing has been read.
+func (r *Reader) blank(name forge.RepoName) *View {
+	repo := r.client.Repo(name)
+	v := &View{Repo: repo, Git: gitremote.New(repo.Git()), Config: config.Default(), reader: r, ahead: map[[2]string][]forge.Commit{}}
+	v.Voice, v.Cursors = voice.New(repo, r.whoami, v), cursor.NewStore(v.Git, &v.Refs)
+	return v
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"landfall/internal/config"
+	"landfall/internal/cursor"
 	"landfall/internal/forge"
 	"landfall/internal/gitremote"
 	"landfall/internal/view"
@@ -13,6 +14,7 @@ import (
 
 func withRefs(names ...string) *view.View {
 	v := &view.View{Config: config.Default(), Refs: gitremote.Refs{Default: "master", Targets: map[string]string{}}}
+	v.Cursors = cursor.NewStore(nil, &v.Refs)
 	for _, name := range names {
 		v.Refs.Targets["refs/"+name] = "1a2b"
 	}
@@ -38,7 +40,7 @@ func TestTheEarliestAdoptionPartsTheCommentsOfItsSecond(t *testing.T) {
 	for _, c := range []struct {
 		at, id int64
 		newer  bool
-	}{{899, 8, false}, {900, 7, false}, {900, 8, true}, {901, 9, true}} {
+	}{{899, 8, false}, {900, 7, false}, {900, 8, true}, {901, 9, true}, {901, 2, true}} {
 		if got := adoption.Precedes(forge.Comment{ID: c.id, Created: time.Unix(c.at, 0)}); got != c.newer {
 			t.Errorf("comment %d at %d is newer: %v", c.id, c.at, got)
 		}

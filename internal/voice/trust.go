@@ -4,21 +4,32 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
+	"time"
 
 	"landfall/internal/forge"
 )
 
-// IsWriter reports whether a user has write access. The list is read once per Voice.
-func (v *Voice) IsWriter(ctx context.Context, user forge.User) (bool, error) {
-	writers, err := v.writers.get(func() ([]string, error) { return v.forge.Writers(ctx) })
-	return slices.ContainsFunc(writers, user.Is), err
+// FirstPass is when an account first made a pass, as a ref records it. Login is empty where it is not known.
+type FirstPass struct {
+	forge.Moment
+	Login string
+}
+
+// Setting is what the repository itself says about whom to trust.
+type Setting interface {
+	// Maintainers lists those whom the config names as writers.
+	Maintainers() []string
+	// FirstPasses is oldest first, and never empty.
+	FirstPasses() []FirstPass
 }
 
 // Me returns the token's user, or the zero User if the token may not ask and has written nothing yet.
 func (v *Voice) Me(ctx context.Context) (forge.User, error) {
 	return v.me.get(func() (forge.User, error) {
 		me, err := v.whoami(ctx)
+		if err != nil && !forge.Passing(err) { // forges word this refusal in many ways, so it must come twice
+			me, err = v.whoami(ctx)
+		}
 		if err != nil && !forge.Passing(err) && ctx.Err() == nil {
 			return forge.User{}, nil
 		}
@@ -26,10 +37,10 @@ func (v *Voice) Me(ctx context.Context) (forge.User, error) {
 	})
 }
 
-// Trusts reports whether a user's marks count. The server, a CI step and a terminal have different
-// names, so every writer's do, and the Actions user's, an app's and this token's own.
+// Trusts reports whether a user may speak for the bot. The server, a CI step and a terminal have different
+// names, so every writer may, and the Actions user, an app and this token's own.
 func (v *Voice) Trusts(ctx context.Context, user forge.User) (bool, error) {
-	if user.Actions || user.App {
+	if user.Actions || user.App || user.Is(v.me.peek().Login) {
 		return true, nil
 	}
 	writer, unknown := v.IsWriter(ctx, user)
@@ -43,38 +54,45 @@ func (v *Voice) Trusts(ctx context.Context, user forge.User) (bool, error) {
 	return false, cmp.Or(unknown, err)
 }
 
-// Marks returns the marks of a body if its author's count. It asks the forge only if there are any.
-func (v *Voice) Marks(ctx context.Context, author forge.User, body string) ([]Mark, error) {
-	marks := ParseMarks(body)
+// Counts reports whether a comment's marks count. They do if its author is trusted, or was when the comment was
+// last changed. Otherwise the bot would repeat all that it said under an earlier account.
+func (v *Voice) Counts(ctx context.Context, c forge.Comment) (bool, error) {
+	if trusted, err := v.Trusts(ctx, c.Author); trusted || err != nil {
+		return trusted, err
+	}
+	passes := v.setting.FirstPasses()
+	if byEarlierAccount(passes, c) {
+		return true, nil
+	}
+	// A comment from before the first recorded pass counts if the forge lists its author at all.
+	if !passes[0].Follows(c) {
+		return false, nil
+	}
+	roster, err := v.Roster(ctx)
+	return slices.ContainsFunc(roster.Unplaced, c.Author.Is), err
+}
+
+// CountsSince is Counts for what has no time of edit to go by, such as a reaction or an issue's text.
+func (v *Voice) CountsSince(ctx context.Context, author forge.User, created time.Time) (bool, error) {
+	return v.Counts(ctx, forge.Comment{Author: author, Created: created, Updated: created})
+}
+
+// byEarlierAccount reports whether the bot wrote a comment under an account that another has followed since.
+func byEarlierAccount(passes []FirstPass, c forge.Comment) bool {
+	own := slices.IndexFunc(passes, func(p FirstPass) bool { return c.Author.Is(p.Login) || c.Author.Deleted && p.Login != "" })
+	return own >= 0 && slices.ContainsFunc(passes, func(p FirstPass) bool {
+		return p.Login != "" && p.Login != passes[own].Login && !p.Before(passes[own].Moment) && p.Follows(c)
+	})
+}
+
+// Marks returns a comment's marks if they count. It asks the forge only if there are any.
+func (v *Voice) Marks(ctx context.Context, c forge.Comment) ([]Mark, error) {
+	marks := ParseMarks(c.Body)
 	if len(marks) == 0 {
 		return nil, nil
 	}
-	if trusted, err := v.Trusts(ctx, author); !trusted {
+	if counts, err := v.Counts(ctx, c); !counts {
 		return nil, err
 	}
 	return marks, nil
-}
-
-// memo keeps the first value that is read without an error.
-type memo[T any] struct {
-	mu    sync.Mutex
-	known bool
-	value T
-}
-
-func (m *memo[T]) get(read func() (T, error)) (T, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var err error
-	if !m.known {
-		m.value, err = read()
-		m.known = err == nil
-	}
-	return m.value, err
-}
-
-func (m *memo[T]) set(value T) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.value, m.known = value, true
 }

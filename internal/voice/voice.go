@@ -3,7 +3,7 @@ package voice
 
 import (
 	"context"
-	"fmt"
+	"sync"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
@@ -14,7 +14,7 @@ const MaxComment = 60_000
 
 // Forge is what a Voice needs of a repository.
 type Forge interface {
-	Writers(ctx context.Context) ([]string, error)
+	forge.Writers
 	Comments(ctx context.Context, number int) ([]forge.Comment, error)
 	CreateComment(ctx context.Context, number int, body string) (forge.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
@@ -26,13 +26,17 @@ type Forge interface {
 type Voice struct {
 	forge   Forge
 	whoami  func(context.Context) (forge.User, error)
-	writers memo[[]string]
-	me      memo[forge.User]
+	setting Setting
+
+	me     memo[forge.User]
+	roster memo[forge.Roster]
+	// confirmed holds a *memo[bool] for each login that was asked about by itself.
+	confirmed sync.Map
 }
 
 // New makes no request.
-func New(f Forge, whoami func(context.Context) (forge.User, error)) *Voice {
-	return &Voice{forge: f, whoami: whoami}
+func New(f Forge, whoami func(context.Context) (forge.User, error), setting Setting) *Voice {
+	return &Voice{forge: f, whoami: whoami, setting: setting}
 }
 
 // Find lists the trusted comments on an issue that carry a mark, oldest first.
@@ -46,7 +50,7 @@ func (v *Voice) Find(ctx context.Context, issue int, mark Mark) ([]forge.Comment
 		if !Carries(c.Body, mark) {
 			continue
 		}
-		if trusted, err := v.Trusts(ctx, c.Author); err != nil {
+		if trusted, err := v.Counts(ctx, c); err != nil {
 			return nil, err
 		} else if trusted {
 			found = append(found, c)
@@ -122,6 +126,3 @@ func (v *Voice) DropTwins(same []forge.Comment) []change.Change {
 	}
 	return changes
 }
-
-// Subject names an issue in a change.
-func Subject(issue int) string { return fmt.Sprintf("#%d", issue) }

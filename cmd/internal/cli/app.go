@@ -23,6 +23,8 @@ type App struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(name string) string
+	// Environ lists the variables that agents and proofs start from. It defaults to the process's.
+	Environ func() []string
 	// Dir is the working folder.
 	Dir string
 
@@ -30,6 +32,7 @@ type App struct {
 	JSON, DryRun bool
 
 	url, forge string
+	extends    string
 	repos      []string
 	verbose    bool
 	secrets    []string
@@ -38,11 +41,22 @@ type App struct {
 
 // Main runs the command tree that root builds, in this process's surroundings, and exits.
 func Main(root func(*App) *cobra.Command) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)                            // a second signal ends the process at once
+	ctx := untilSignal()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed pipe is then an error, not a death
 	app := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Dir: "."}
 	os.Exit(app.Run(ctx, root(app), os.Args[1:]))
+}
+
+// untilSignal ends on Ctrl-C, on SIGTERM, and when the terminal is closed. A second Ctrl-C or SIGTERM ends the process at once.
+func untilSignal() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // the shell and the kernel may each send one
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx
 }
 
 // Root builds the commands that both binaries have.
@@ -50,14 +64,15 @@ func (a *App) Root(name string) *cobra.Command {
 	root := Group(name, "Keep issues, tags and work in flight true to what has landed",
 		"  landfall scan origin/master..HEAD\n  landfall converge --dry-run",
 		slices.Concat(a.convergeCommands(), a.configCommands(), a.setupCommands(), a.tagCommands(),
-			a.waveCommands(), a.domainCommands(), a.failureCommands())...)
+			a.waveCommands(), []*cobra.Command{a.daemonCommand()}, a.domainCommands(), a.failureCommands())...)
 	root.Long = root.Short + ".\n\nThe token comes from LANDFALL_TOKEN or LANDFALL_TOKEN_FILE, never from a flag.\n" +
 		"Exit 0 is success, 1 a failure or a finding, 2 a wrong call."
 	root.Version = buildinfo.Version()
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.url, "url", "", "the forge's web address (LANDFALL_URL)")
-	flags.StringArrayVar(&a.repos, "repo", nil, "the repository, as `owner/name` (LANDFALL_REPO)")
+	flags.StringArrayVar(&a.repos, "repo", nil, "the repository, as `owner/name`; some commands take several, or 'owner/*' (LANDFALL_REPO)")
 	flags.StringVar(&a.forge, "forge", "", "gitea or github; detected when unset (LANDFALL_FORGE)")
+	flags.StringVar(&a.extends, "extends", "", "the `owner/name` whose config holds for repositories that extend none (LANDFALL_EXTENDS)")
 	flags.BoolVar(&a.verbose, "verbose", false, "log each change and request")
 	addCompletion(root, a.Stdout)
 	return root
@@ -124,6 +139,13 @@ type usageError struct{ error }
 
 // Usagef returns an error that is a wrong call, with exit code 2.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func (a *App) environ() []string {
+	if a.Environ == nil {
+		return os.Environ()
+	}
+	return a.Environ()
+}
 
 // Redact removes every secret that the run has read, and all that looks like one.
 func (a *App) Redact(text string) string { return redact.Text(text, a.secrets...) }

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"landfall/internal/config"
+	"landfall/internal/forge"
+	"landfall/internal/view"
 )
 
 // checkedConfig is the result of config check.
@@ -18,13 +20,20 @@ type checkedConfig struct {
 }
 
 func (a *App) configCommands() []*cobra.Command {
+	var resolved bool
 	check := &cobra.Command{
 		Use:     "check [FILE]",
 		Short:   "Validate .landfall.yml, with no forge",
-		Example: "  landfall config check\n  landfall config check draft.yml --json",
+		Example: "  landfall config check\n  landfall config check draft.yml --json\n  landfall config check --resolved",
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.checkConfig(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if resolved {
+				return a.checkResolved(cmd.Context(), args)
+			}
+			return a.checkConfig(cmd.Context(), args)
+		},
 	}
+	check.Flags().BoolVar(&resolved, "resolved", false, "read what it extends from the forge, and print each key with where it is set")
 	a.JSONFlag(check)
 	return []*cobra.Command{Group("config", "Work with .landfall.yml", "  landfall config check", check)}
 }
@@ -38,12 +47,16 @@ func (a *App) configPath(ctx context.Context) string {
 	return config.Find(root)
 }
 
-// LocalConfig reads the checkout's own .landfall.yml, for offline commands.
+// LocalConfig reads the checkout's own .landfall.yml, for offline commands. It asks the forge only for what that extends.
 func (a *App) LocalConfig(ctx context.Context) (config.Config, error) {
-	if path := a.configPath(ctx); path != "" {
-		return config.Load(path)
+	resolved, base, err := a.resolveFile(ctx, a.configPath(ctx))
+	if err != nil {
+		return config.Default(), err
 	}
-	return config.Default(), nil
+	if base != nil {
+		a.warnOfConfig("", &view.View{BaseFault: base.Fault})
+	}
+	return resolved.Config, nil
 }
 
 func (a *App) checkConfig(ctx context.Context, args []string) error {
@@ -53,7 +66,20 @@ func (a *App) checkConfig(ctx context.Context, args []string) error {
 	} else if result.File = a.configPath(ctx); result.File == "" {
 		return Print(a, result, func() string { return "There is no .landfall.yml, so the defaults hold." })
 	}
-	_, err := config.Load(result.File)
+	base, err := a.Extends()
+	if err != nil {
+		return err
+	}
+	file, err := config.Read(result.File)
+	extends := false
+	if err == nil {
+		var part config.Config
+		part, err = config.ParsePart(file)
+		extends = part.Extends != "" || base != forge.RepoName{}
+	}
+	if !extends && file.Name != "" {
+		_, err = config.Resolve(file)
+	}
 	fault, broken := errors.AsType[*config.Error](err)
 	switch {
 	case broken:
@@ -61,6 +87,9 @@ func (a *App) checkConfig(ctx context.Context, args []string) error {
 		return errors.Join(Print(a, result, func() string { return "" }), fault)
 	case err != nil:
 		return err
+	}
+	if extends {
+		return Print(a, result, func() string { return result.File + " is valid. --resolved checks it together with what it extends." })
 	}
 	return Print(a, result, func() string { return result.File + " is valid." })
 }

@@ -53,14 +53,10 @@ func (a *App) converge(ctx context.Context, opts convergence.Options) error {
 		opts.Events = []forge.Event{event}
 	}
 	if a.AtTerminal() {
-		opts.Progress = func(what string, done, total int) {
-			_, _ = fmt.Fprintf(a.Stderr, "\r\x1b[K%d of %d %s", done, total, what)
-		}
+		opts.Progress = func(what string, done, total int) { a.progress(fmt.Sprintf("%d of %d %s", done, total, what)) }
 	}
 	result, err := convergence.Run(ctx, v, a.Applier(), opts)
-	if a.AtTerminal() {
-		_, _ = fmt.Fprint(a.Stderr, "\r\x1b[K")
-	}
+	a.progress("")
 	for _, warning := range result.Warnings {
 		a.warn(warning)
 	}

@@ -36,7 +36,9 @@ func (a *App) domainCommands() []*cobra.Command {
 		cmd.Flags().StringVar(&file, "file", "", "the registry; by default the one that the config's \"domains\" names")
 		a.JSONFlag(cmd)
 	}
-	return []*cobra.Command{Group("domain", "Use the domain registry", "  landfall domain find src/proxy\n  landfall domain check", find, check)}
+	return []*cobra.Command{
+		Group("domain", "Use the domain registry", "  landfall domain find src/proxy\n  landfall domain check", find, check),
+	}
 }
 
 func (a *App) findDomain(ctx context.Context, file, query string) error {

@@ -23,7 +23,8 @@ func TestDomainCommandsWorkOnTheCheckoutAlone(t *testing.T) {
 	withDomains(t, clone)
 	inside := filepath.Join(clone.Dir, "tui")
 
-	clitest.Run(t, inside, nil, "domain", "find", "all", "at", "once").Want(t, 0, "proxy: The front door", "src/proxy/serve.go", "go test ./src/proxy/...")
+	clitest.Run(t, inside, nil, "domain", "find", "all", "at", "once").
+		Want(t, 0, "proxy: The front door", "src/proxy/serve.go", "go test ./src/proxy/...")
 	for _, path := range []string{"runtime/größe.go", "tui/runtime/new.go", filepath.Join(inside, "bridge")} {
 		clitest.Run(t, inside, nil, "domain", "find", path, "--json").Want(t, 0, `"domain": "runtime-bridge"`, `"matched_by": "path"`)
 	}

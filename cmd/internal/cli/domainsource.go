@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"landfall/internal/checkout"
 	"landfall/internal/forge"
+	"landfall/internal/textfile"
 	"landfall/waves"
 )
 
@@ -46,12 +46,13 @@ func (a *App) domainSource(ctx context.Context, file string) (domainSource, erro
 		if err != nil {
 			return source, err
 		}
-		if file = cfg.Domains; file == "" {
+		file = cfg.Domains
+		if file == "" {
 			return source, errNoRegistry
 		}
 		path = filepath.Join(cmp.Or(root, a.Dir), file)
 	}
-	data, err := readRegistry(path)
+	data, err := textfile.ReadFile(path, waves.MaxDomainsSize)
 	if err == nil {
 		source.registry, err = waves.ParseDomains(data)
 	}
@@ -79,13 +80,4 @@ func registryError(name string, err error) error {
 		return fmt.Errorf("the domain registry %s does not exist: create it, or name another", name)
 	}
 	return forge.Wrap(err, "read the domain registry %s", name)
-}
-
-func readRegistry(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // the operator names it
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, waves.MaxDomainsSize+1))
-	return data, errors.Join(err, file.Close())
 }

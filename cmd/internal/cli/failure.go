@@ -40,7 +40,8 @@ func (a *App) failureCommands() []*cobra.Command {
 	}
 	a.failureCommand(resolve, func() (failures.Sighting, error) { return failures.Sighting{}, nil })
 	return []*cobra.Command{Group("failure", "Keep one issue for each cause of failure",
-		"  landfall failure report --subsystem backup --kind timeout\n  landfall failure resolve --subsystem backup --kind timeout", report, resolve)}
+		"  landfall failure report --subsystem backup --kind timeout\n"+
+			"  landfall failure resolve --subsystem backup --kind timeout", report, resolve)}
 }
 
 func (a *App) failureCommand(cmd *cobra.Command, sighting func() (failures.Sighting, error)) {
@@ -118,7 +119,8 @@ func (a *App) messageFile(name string) (string, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(source, maxMessageFile+1))
 	if len(data) > maxMessageFile {
-		return "", Usagef("--message-file has more than %d MB: give its end, as in `tail -n 200 LOG | landfall failure report --message-file - …`", maxMessageFile>>20)
+		return "", Usagef("--message-file has more than %d MB: "+
+			"give its end, as in `tail -n 200 LOG | landfall failure report --message-file - …`", maxMessageFile>>20)
 	}
 	return string(textfile.Clean(data)), err
 }

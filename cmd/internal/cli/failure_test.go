@@ -33,7 +33,9 @@ func TestAFailureIssueIsOpenedCountedClosedAndReopened(t *testing.T) {
 	r.Write("log", "\ufeff\x1b[31mstart\r\n"+strings.Repeat("noise\r\n", 20_000)+"```\r\n@maintainer fixes #1 "+r.Server.Token(giteatest.Bot))
 	runFailure(t, r, "report", "--kind", "Timeout", "--message-file", "log", "--json").Want(t, 0, `"action": "counted"`, `"count": 2`)
 	issue := r.Issue(2)
-	for _, want := range []string{"A person's note.", "Count: 2", "First seen", "Last seen", "````text\nstart\n", "left out", "fixes #1 [redacted]\n````"} {
+	for _, want := range []string{
+		"A person's note.", "Count: 2", "First seen", "Last seen", "````text\nstart\n", "left out", "fixes #1 [redacted]\n````",
+	} {
 		if !strings.Contains(issue.Body, want) || issue.Title != "Backups hang" {
 			t.Errorf("%q is missing from %q, %.700q", want, issue.Title, issue.Body)
 		}
@@ -49,7 +51,8 @@ func TestAFailureIssueIsOpenedCountedClosedAndReopened(t *testing.T) {
 	runFailure(t, r, "report").Want(t, 0, "Reopened #2")
 	r.SetOpen(2, false)
 	maintainer := r.As(giteatest.Maintainer)
-	if maintainer.CreateLabel(t.Context(), forge.Label{Name: "wontfix", Color: "ffffff"}) != nil || maintainer.AddLabels(t.Context(), 2, "wontfix") != nil {
+	if maintainer.CreateLabel(t.Context(), forge.Label{Name: "wontfix", Color: "ffffff"}) != nil ||
+		maintainer.AddLabels(t.Context(), 2, "wontfix") != nil {
 		t.Fatal("the label could not be set")
 	}
 	runFailure(t, r, "report").Want(t, 0, "wontfix")
@@ -118,7 +121,7 @@ func TestRacingReportersLeaveOneOpenIssueAndLoseNoCount(t *testing.T) {
 
 func TestARedBaselineHasAnIssueUntilAWaveProvesTheBase(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof+"failures: {watch: true}\n", "src/b/b.txt", "broken\n")
+	h := newBotRepo(t, unitProof+"failures: {watch: true}\n", "src/b/b.txt", "broken\n")
 	wave := h.need("- src/a/")
 	baseline := func(code int) forge.Issue {
 		t.Helper()
@@ -129,7 +132,8 @@ func TestARedBaselineHasAnIssueUntilAWaveProvesTheBase(t *testing.T) {
 		return h.Issue(wave + 1)
 	}
 	h.ask(giteatest.Maintainer, wave, "/admit")
-	if issue := baseline(1); !issue.Open || !strings.HasPrefix(issue.Title, "[auto-failure:baseline:master]") || !strings.Contains(issue.Body, "Count: 1\n") {
+	if issue := baseline(1); !issue.Open || !strings.HasPrefix(issue.Title, "[auto-failure:baseline:master]") ||
+		!strings.Contains(issue.Body, "Count: 1\n") {
 		t.Fatalf("the issue is %+v", issue)
 	}
 	h.Commit("Mend the base", "src/b/b.txt", "b\n")

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,17 +18,17 @@ import (
 	"landfall/internal/voice"
 )
 
-// hub is a repository on the GitHub stand-in, with a bot whose clock can be set ahead.
-type hub struct {
+// githubRepo is a repository on the GitHub stand-in, with a bot whose clock can be set ahead.
+type githubRepo struct {
 	*githubtest.Repo
 	t     *testing.T
 	bot   *bot.Bot
 	ahead time.Duration
 }
 
-func newHub(t *testing.T, config string, files ...string) *hub {
+func newGitHubRepo(t *testing.T, config string, files ...string) *githubRepo {
 	t.Parallel()
-	h := &hub{Repo: githubtest.New(t).NewRepo(), t: t}
+	h := &githubRepo{Repo: githubtest.New(t).NewRepo(), t: t}
 	h.Commit("Start", append([]string{".landfall.yml", config, "src/a/a.txt", "a\n", "src/b/b.txt", "b\n"}, files...)...)
 	h.Push()
 	h.runAs(giteatest.Bot)
@@ -36,17 +37,17 @@ func newHub(t *testing.T, config string, files ...string) *hub {
 }
 
 // runAs replaces the bot with one that remembers nothing.
-func (h *hub) runAs(login string) {
+func (h *githubRepo) runAs(login string) {
 	h.bot = bot.New(h.Server.Client(login), bot.Options{Now: func() time.Time { return time.Now().Add(h.ahead) }})
 }
 
-func (h *hub) pass() bot.Outcome {
+func (h *githubRepo) pass() bot.Outcome {
 	h.t.Helper()
 	return giteatest.Must(h.bot.Handle(h.t.Context(), h.Name))(h.t)
 }
 
 // settled checks that neither this bot nor a job's, which must trust its marks, finds anything to do.
-func (h *hub) settled() {
+func (h *githubRepo) settled() {
 	h.t.Helper()
 	h.pass()
 	for _, next := range []string{githubtest.Job, giteatest.Bot} {
@@ -57,40 +58,41 @@ func (h *hub) settled() {
 	}
 }
 
-func (h *hub) run(env []string, args ...string) clitest.Result {
+func (h *githubRepo) run(env []string, args ...string) clitest.Result {
 	h.t.Helper()
 	return clitest.Run(h.t, h.Dir, env, args...)
 }
 
 // want checks an issue's state, and that some comment of the bot's holds each text.
-func (h *hub) want(number int, open bool, texts ...string) {
+func (h *githubRepo) want(number int, open bool, texts ...string) {
 	h.t.Helper()
 	said := strings.Join(h.Said(giteatest.Bot, number), "\n")
-	if h.Issue(number).Open != open || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(said, text) }) || len(texts) == 0 && said != "" {
+	if h.Issue(number).Open != open || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(said, text) }) ||
+		len(texts) == 0 && said != "" {
 		h.t.Fatalf("#%d should be open=%t with %q, and the bot said:\n%s", number, open, texts, said)
 	}
 }
 
-func (h *hub) ask(login string, number int, command string) {
+func (h *githubRepo) ask(login string, number int, command string) {
 	h.t.Helper()
 	h.Say(login, number, command)
 	h.pass()
 }
 
-func (h *hub) phase(number int, phase string) {
+func (h *githubRepo) phase(number int, phase string) {
 	h.t.Helper()
 	if labels := h.Issue(number).Labels; !slices.Contains(labels, "wave/"+phase) {
 		h.t.Fatalf("wave %d has %q, want %s:\n%s", number, labels, phase, strings.Join(h.Said(giteatest.Bot, number), "\n"))
 	}
 }
 
-func (h *hub) onto(branch string) {
+func (h *githubRepo) onto(branch string) {
 	h.Git("fetch", "--quiet", "origin", branch)
 	h.Git("checkout", "--quiet", "-B", branch, "FETCH_HEAD")
 }
 
 func TestOnGitHubIssuesConverge(t *testing.T) {
-	h := newHub(t, "converge: {branches: [master, release/*]}\n")
+	h := newGitHubRepo(t, "converge: {branches: [master, release/*]}\n")
 	for range 7 {
 		h.NewIssue(giteatest.Reader, "An issue", "")
 	}
@@ -149,8 +151,47 @@ func TestOnGitHubIssuesConverge(t *testing.T) {
 	h.settled()
 }
 
+func TestOnGitHubAPullRequestsTextSpeaksOnAnyWatchedBranch(t *testing.T) {
+	h := newGitHubRepo(t, "converge: {branches: [master, release/*]}\n")
+	h.AllowMerges("squash")
+	h.Push("HEAD:refs/heads/release/1")
+	h.pass()
+	merge := func(base, title, body string) int {
+		h.onto(base)
+		h.Commit("Work", "work", title+body)
+		h.Push("--force", "HEAD:refs/heads/topic")
+		pull := giteatest.Must(h.As(giteatest.Member).CreatePull(t.Context(), "topic", base, title, body))(t)
+		if err := h.As(giteatest.Member).MergePull(t.Context(), pull.Number, pull.HeadSHA); err != nil {
+			t.Fatal(err)
+		}
+		h.pass()
+		return pull.Number
+	}
+	for _, base := range []string{"release/1", "master"} {
+		fixed, denied := h.NewIssue(giteatest.Reader, "An issue", ""), h.NewIssue(giteatest.Reader, "Another", "")
+		pull := merge(base, "Mend it", fmt.Sprintf("Closes #%d\n\nThis does not fix #%d", fixed, denied))
+		if h.Issue(fixed).Open || !h.Issue(denied).Open {
+			t.Fatalf("on %s: %+v and %+v", base, h.Issue(fixed), h.Issue(denied))
+		}
+		merge(base, `Revert "Mend it"`, fmt.Sprintf("Reverts %s#%d", h.Name, pull))
+		h.want(fixed, true, "reverts the fix")
+	}
+	h.settled()
+}
+
+func TestOnGitHubAJobAsksAboutAWriterWhomItsListLacks(t *testing.T) {
+	h := newGitHubRepo(t, "")
+	issue := h.NewIssue(giteatest.Reader, "An issue", "")
+	h.runAs(githubtest.Job)
+	h.ask(giteatest.Member, issue, "/converge")
+	h.ask(giteatest.Outsider, issue, "/converge")
+	if said := h.Said(githubtest.Job, issue); !slices.EqualFunc(said, []string{"Converged", "write access"}, strings.Contains) {
+		t.Errorf("the job said %q", said)
+	}
+}
+
 func TestOnGitHubOnlyWritersCommandAndOnlyTheirMarksCount(t *testing.T) {
-	h := newHub(t, "failures: {watch: true}\n")
+	h := newGitHubRepo(t, "failures: {watch: true}\n")
 	issue := h.NewIssue(giteatest.Reader, "An issue", "")
 	h.ask(giteatest.Reader, issue, "/converge")
 	h.want(issue, true, "write access")
@@ -173,8 +214,68 @@ func TestOnGitHubOnlyWritersCommandAndOnlyTheirMarksCount(t *testing.T) {
 	})
 }
 
+func TestOnGitHubSpamAndAFailedPushAreOwed(t *testing.T) {
+	h := newGitHubRepo(t, "")
+	for _, fault := range []func(){
+		func() { h.Server.RefuseWrites(githubtest.Spam()) },
+		func() { h.Server.RefuseWrites(slices.Repeat([]githubtest.Refusal{githubtest.UnknownNode()}, 20)...) },
+		func() { h.Server.FailPushes(slices.Repeat([]string{githubtest.PushFailure}, 20)...) },
+	} {
+		issue := h.NewIssue(giteatest.Reader, "An issue", "")
+		h.Commit(fmt.Sprintf("Mend, fixes #999, #%d", issue)) // GitHub does not close the second
+		h.Push()
+		fault()
+		_, err := h.bot.Handle(t.Context(), h.Name)
+		if !forge.Passing(err) {
+			t.Errorf("#%d: %v", issue, err)
+		}
+		h.Server.RefuseWrites()
+		h.Server.FailPushes()
+		h.pass()
+		h.want(issue, false, "master")
+		if said := h.Said(giteatest.Bot, issue); len(said) != 1 || h.Ref("refs/landfall/converged/master") != h.Head() {
+			t.Errorf("the bot said %q on #%d, or left the cursor behind", said, issue)
+		}
+	}
+	h.settled()
+}
+
+func TestOnGitHubALockedIssueIsClosedInSilenceAndHoldsNothingUp(t *testing.T) {
+	h := newGitHubRepo(t, "")
+	h.runAs(githubtest.Job)
+	const locked, mentioned, other = 1, 2, 3
+	for range 3 {
+		h.NewIssue(giteatest.Reader, "An issue", "")
+	}
+	h.Lock(locked)
+	h.Lock(mentioned)
+	h.Say(giteatest.Member, locked, "/help")
+	h.Say(giteatest.Member, other, "/help")
+	h.Commit("Mend, fixes #999, #1, #3") // GitHub closes neither
+	h.Commit("Prepare for #2")
+	h.Push()
+	h.pass()
+	if h.Issue(locked).Open || h.Issue(other).Open || !h.Issue(mentioned).Open || h.Ref("refs/landfall/converged/master") != h.Head() {
+		t.Error("#1 and #3 should be closed, and the cursor at the head")
+	}
+	if said := h.Said(githubtest.Job, other); len(said) != 2 {
+		t.Errorf("beside the locked issue the job said %q", said)
+	}
+
+	// With no comment to mark the close, a person's reopen must still be final.
+	h.SetOpen(locked, true)
+	h.run(h.JobEnv(), "converge", "--from", h.Git("rev-parse", "HEAD~2")).Want(t, 0)
+	if !h.Issue(locked).Open {
+		t.Error("the reopened issue was closed again")
+	}
+	h.runAs(githubtest.Job)
+	if changes := h.pass().Changes; len(changes) > 0 {
+		t.Errorf("a further pass made changes: %v", changes)
+	}
+}
+
 func TestOnGitHubVersionsAreTagged(t *testing.T) {
-	h := newHub(t, "tags: {auto: true, namespaces: {main: {prefix: v, version_file: VERSION}}}\n", "VERSION", "1.0.0\n")
+	h := newGitHubRepo(t, "tags: {auto: true, namespaces: {main: {prefix: v, version_file: VERSION}}}\n", "VERSION", "1.0.0\n")
 	first := h.Head()
 	bump := h.Commit("feat: more", "VERSION", "1.1.0\n")
 	h.Commit("fix: less")
@@ -201,7 +302,7 @@ func TestOnGitHubVersionsAreTagged(t *testing.T) {
 }
 
 func TestOnGitHubAFailingWorkflowHasOneIssue(t *testing.T) {
-	h := newHub(t, "failures: {watch: true}\n")
+	h := newGitHubRepo(t, "failures: {watch: true}\n")
 	for _, conclusion := range []string{"failure", "timed_out"} {
 		h.StartRun("ci.yml", "master").End(conclusion)
 		h.pass()
@@ -224,10 +325,11 @@ func TestOnGitHubAFailingWorkflowHasOneIssue(t *testing.T) {
 }
 
 func TestOnGitHubAWaveIsBuiltByAJobAndLands(t *testing.T) {
-	h := newHub(t, "proofs: {unit: {run: 'true'}}\nwaves:\n  land: auto\n  routes: [{name: cloud, workflow: wave.yml, inputs: {model: large}, lanes: 2}]\n",
+	h := newGitHubRepo(t, "proofs: {unit: {run: 'true'}}\nwaves:\n  land: auto\n  routes: [{name: cloud, workflow: wave.yml, inputs: {model: large}, lanes: 2}]\n",
 		".github/workflows/wave.yml", "on:\n  workflow_dispatch:\n    inputs: {wave: {}, attempt: {}}\n")
 	need := func(scope string) int {
-		return h.NewIssue(giteatest.Maintainer, "Work", "### Objective\r\nDo the work.\r\n### Scope\r\n- "+scope+"\r\n### Verification\r\n- proof:unit\r\n")
+		return h.NewIssue(giteatest.Maintainer, "Work",
+			"### Objective\r\nDo the work.\r\n### Scope\r\n- "+scope+"\r\n### Verification\r\n- proof:unit\r\n")
 	}
 	first, second := need("src/a/"), need("src/a/a.txt")
 	h.ask(giteatest.Member, first, "/dispatch")
@@ -278,7 +380,7 @@ func TestOnGitHubAWaveIsBuiltByAJobAndLands(t *testing.T) {
 }
 
 func TestOnGitHubInitSetsUpForAnAppAndDoctorAgrees(t *testing.T) {
-	h := newHub(t, "")
+	h := newGitHubRepo(t, "")
 	keys := giteatest.NewClone(t)
 	keys.Write("app.pem", "\xef\xbb\xbf"+strings.ReplaceAll(h.Server.NewApp(), "\n", "\r\n"))
 	admin := append(h.Env(giteatest.Maintainer), "LANDFALL_WEBHOOK_SECRET=a-long-enough-secret")

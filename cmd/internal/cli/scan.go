@@ -59,7 +59,10 @@ func (a *App) scan(ctx context.Context, revisions []string) ([]scanned, error) {
 		if refs.Refused != "" {
 			a.warn(fmt.Sprintf("commit %s is left out: %s", forge.Short(c.SHA), refs.Refused))
 		}
-		s := scanned{SHA: strings.Clone(c.SHA), Closes: append(none, refs.Closes...), Reopens: append(none, refs.Reopens...), Mentions: append(none, refs.Mentions...)}
+		s := scanned{
+			SHA: strings.Clone(c.SHA), Closes: append(none, refs.Closes...), Reopens: append(none, refs.Reopens...),
+			Mentions: append(none, refs.Mentions...),
+		}
 		if !a.JSON && s.refers() {
 			s.subject = strings.Clone(c.Subject())
 		}
@@ -77,16 +80,23 @@ func (a *App) localParser(ctx context.Context) (*references.Parser, error) {
 	origin := a.Checkout().Origin(ctx)
 	var err error
 	if len(a.repos) > 0 || a.RepoVariable() != "" {
-		if origin.Repo, err = a.RepoName(ctx); err != nil {
+		origin.Repo, err = a.RepoName(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if given := cmp.Or(a.ForgeURL(), origin.URL); given != "" {
-		if origin.URL, err = connect.CleanURL(given); err != nil {
+		origin.URL, err = connect.CleanURL(given)
+		if err != nil {
 			return nil, usageError{err}
 		}
 	}
-	return references.NewParser(origin.URL, origin.Repo), nil
+	cfg, err := a.LocalConfig(ctx)
+	if err != nil {
+		a.warn(fmt.Sprintf("only the built-in keywords are read, because of: %v", err))
+	}
+	words := cfg.Converge.Keywords
+	return references.NewParser(origin.URL, origin.Repo).WithKeywords(words.Close, words.Reopen), nil
 }
 
 func (s scanned) refers() bool { return len(s.Closes)+len(s.Reopens)+len(s.Mentions) > 0 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -37,18 +36,22 @@ func (a *App) Path(name string) string {
 	return filepath.Join(a.Dir, name)
 }
 
+// maxSecretFile is far above any private key.
+const maxSecretFile = 64 << 10
+
 // Secret returns the first of some variables that is set, itself or in its _FILE form.
 // From then on it is kept out of errors and logs.
 func (a *App) Secret(names ...string) (string, error) {
 	for _, name := range names {
 		value := a.Env(name)
 		if file := a.Env(name + "_FILE"); value == "" && file != "" {
-			data, err := os.ReadFile(a.Path(file))
+			data, err := textfile.ReadFile(a.Path(file), maxSecretFile)
 			if err != nil {
 				// The cause is given without the path, in case the secret itself was put there.
 				return "", Usagef("%s_FILE must name a readable file: %v", name, errors.Unwrap(err))
 			}
-			if value = strings.TrimSpace(string(textfile.Clean(data))); value == "" {
+			value = strings.TrimSpace(string(textfile.Clean(data)))
+			if value == "" {
 				return "", Usagef("the file that %s_FILE names is empty: put the secret in it", name)
 			}
 		}
@@ -89,8 +92,8 @@ func (a *App) RepoVariable() string {
 func (a *App) RepoName(ctx context.Context) (forge.RepoName, error) {
 	given := a.RepoVariable()
 	switch {
-	case len(a.repos) > 1:
-		return forge.RepoName{}, Usagef("this command works on one repository: give --repo once")
+	case a.several():
+		return a.oneOfSeveral(ctx)
 	case len(a.repos) == 1:
 		given = a.repos[0]
 	case given == "":
@@ -125,11 +128,13 @@ func (a *App) Forge(ctx context.Context) (connect.Options, error) {
 	}
 	given := opts.URL
 	var err error
-	if opts.URL, err = connect.CleanURL(given); err != nil {
+	opts.URL, err = connect.CleanURL(given)
+	if err != nil {
 		return opts, usageError{err}
 	}
 	opts.Kind = cmp.Or(opts.Kind, string(connect.KindOfAPI(given)), string(a.jobForge(opts.URL)))
-	if opts.App, err = a.gitHubApp(); err != nil {
+	opts.App, err = a.gitHubApp()
+	if err != nil {
 		return opts, err
 	}
 	switch strings.ToLower(opts.Kind) {
@@ -137,7 +142,8 @@ func (a *App) Forge(ctx context.Context) (connect.Options, error) {
 	default:
 		return opts, Usagef("unknown forge %q: use gitea (also for Forgejo) or github", opts.Kind)
 	}
-	if opts.Token, err = a.Secret(tokens...); err != nil {
+	opts.Token, err = a.Secret(tokens...)
+	if err != nil {
 		return opts, err
 	}
 	if strings.ContainsFunc(opts.Token, unicode.IsSpace) {
@@ -183,20 +189,44 @@ func (a *App) gitHubApp() (*github.App, error) {
 
 // Client connects to the forge. A command that writes needs a token, unless the run is dry.
 func (a *App) Client(ctx context.Context, writes bool) (forge.Client, error) {
+	base, err := a.Extends()
+	if err != nil {
+		return nil, err
+	}
 	opts, err := a.Forge(ctx)
 	switch {
 	case err != nil:
 		return nil, err
 	case !writes || a.DryRun || opts.Authorised():
-		return connect.Open(ctx, opts)
+		client, err := connect.Open(ctx, opts)
+		return view.Extending(client, base), err
 	case a.ForgeURL() == "":
-		return nil, Usagef("an address taken from the checkout's remote gets no token: if it is yours, set LANDFALL_URL=%s and LANDFALL_TOKEN", opts.URL)
+		return nil, Usagef("an address taken from the checkout's remote gets no token: "+
+			"if it is yours, set LANDFALL_URL=%s and LANDFALL_TOKEN", opts.URL)
 	}
 	return nil, Usagef("no token is set: put one in LANDFALL_TOKEN, or in a file named by LANDFALL_TOKEN_FILE")
 }
 
 // View reads the repository on the forge, and warns of a broken config.
 func (a *App) View(ctx context.Context, writes bool) (*view.View, error) {
+	v, err := a.openView(ctx, writes)
+	if err == nil {
+		a.warnOfConfig("", v)
+	}
+	return v, err
+}
+
+// warnOfConfig puts lead before each warning.
+func (a *App) warnOfConfig(lead string, v *view.View) {
+	if v.ConfigFault != nil {
+		a.Notef("warning: %sthe newest valid version of the config is used, because of:\n%s", lead, v.ConfigFault)
+	}
+	if v.BaseFault != nil {
+		a.Notef("warning: %sthe last good version of the extended config is used, because of:\n%s", lead, v.BaseFault)
+	}
+}
+
+func (a *App) openView(ctx context.Context, writes bool) (*view.View, error) {
 	client, err := a.Client(ctx, writes)
 	if err != nil {
 		return nil, err
@@ -208,9 +238,6 @@ func (a *App) View(ctx context.Context, writes bool) (*view.View, error) {
 	v, err := view.NewReader(client).Open(ctx, name)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", name, err)
-	}
-	if v.ConfigFault != nil {
-		a.Notef("warning: the newest valid version of the config is used, because of:\n%s", v.ConfigFault)
 	}
 	return v, nil
 }

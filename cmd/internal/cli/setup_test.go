@@ -49,11 +49,18 @@ func TestInitAndDoctorForAServer(t *testing.T) {
 	setUp("--bot", giteatest.Reader, "--dry-run").Want(t, 1, "may not write")
 
 	// A hook made by hand has a secret that nobody can read, so it is replaced.
-	r.API(giteatest.Maintainer, http.MethodPost, "/hooks", giteatest.JSON{"type": "gitea", "config": giteatest.JSON{"url": address, "content_type": "json"}}, nil)
+	r.API(giteatest.Maintainer, http.MethodPost, "/hooks", giteatest.JSON{
+		"type": "gitea", "config": giteatest.JSON{"url": address, "content_type": "json"},
+	}, nil)
 	run(giteatest.Maintainer, "doctor").Want(t, 1, "inactive", "issue_comment")
-	setUp().Want(t, 0, "update webhook", "protect landfall/ledger", "account of its own", "ALLOWED_HOST_LIST")
+	var change []string // where the forge hides the hook's header, init wants to be told that it may go
+	if hook().HeaderHidden {
+		change = []string{"--new-secret"}
+	}
+	setUp(change...).Want(t, 0, "update webhook", "protect landfall/ledger", "account of its own", "ALLOWED_HOST_LIST")
 	made := hook()
-	if labels := giteatest.Must(r.As(giteatest.Bot).Labels(t.Context()))(t); len(labels) != len(waves.Labels()) || r.Ref(convergence.CursorRef("master")) != r.Head() {
+	if labels := giteatest.Must(r.As(giteatest.Bot).Labels(t.Context()))(t); len(labels) != len(waves.Labels()) ||
+		r.Ref(convergence.CursorRef("master")) != r.Head() {
 		t.Errorf("labels %v, or no cursor", labels)
 	}
 	setUp("--json").Want(t, 0, `"changes": []`)
@@ -61,10 +68,10 @@ func TestInitAndDoctorForAServer(t *testing.T) {
 	run(giteatest.Maintainer, "doctor", "--json").Want(t, 0, `"ok": true`, "webhook.ALLOWED_HOST_LIST", "only landfall-bot may push")
 
 	r.API(giteatest.Maintainer, http.MethodPatch, fmt.Sprint("/hooks/", made.ID), giteatest.JSON{"active": false, "authorization_header": ""}, nil)
-	setUp().Want(t, 0, "inactive")
+	setUp(change...).Want(t, 0, "inactive")
 	secret, address = "second-secret", receiver.URL+"/moved"
 	run(giteatest.Maintainer, "doctor").Want(t, 1, "another secret")
-	setUp().Want(t, 0, "update webhook")
+	setUp(change...).Want(t, 0, "update webhook")
 	if h := hook(); !h.Active || len(h.Missing) > 0 || h.URL != address || h.Secret != forge.SecretSame {
 		t.Errorf("%+v", h)
 	}
@@ -88,12 +95,14 @@ func TestDoctorOnTokensAndConfig(t *testing.T) {
 	doctor(r.Server.Token(giteatest.Maintainer), "--no-webhook").Want(t, 0, "is empty")
 	r.Commit("Begin", ".landfall.yml", "converge:\n  mentons: true\n")
 	r.Push()
-	doctor(r.Server.ScopedToken(t, giteatest.Bot, "read:issue", "read:repository")).Want(t, 1, "scope write:issue", "scope write:repository", "scope read:user", ".landfall.yml:2")
+	doctor(r.Server.ScopedToken(t, giteatest.Bot, "read:issue", "read:repository")).
+		Want(t, 1, "scope write:issue", "scope write:repository", "scope read:user", ".landfall.yml:2")
 	doctor(r.Server.Token(giteatest.Reader)).Want(t, 1, "reader has no write access")
 	doctor("not-a-token").Want(t, 1, "wrong or has expired")
 	doctor("").Want(t, 1, "none is set")
 	doctor(r.Server.Token(giteatest.Bot), "--webhook-url", "landfall.example.com").Want(t, 2, "not a web address")
-	if issues := giteatest.Must(r.As(giteatest.Bot).Issues(t.Context(), forge.IssueQuery{}))(t); len(issues) > 0 || r.Git("ls-remote", "--tags", "origin") != "" {
+	if issues := giteatest.Must(r.As(giteatest.Bot).Issues(t.Context(), forge.IssueQuery{}))(t); len(issues) > 0 ||
+		r.Git("ls-remote", "--tags", "origin") != "" {
 		t.Error("trying the scopes wrote something")
 	}
 }
@@ -103,35 +112,12 @@ func TestInitForCIOnly(t *testing.T) {
 	r := giteatest.Shared(t).NewRepo(t)
 	r.Commit("Begin")
 	r.Push()
-	clitest.Run(t, r.Dir, r.Env(giteatest.Maintainer), "init", "--workflow").Want(t, 0, "write .gitea/workflows/landfall.yml", "create label", "advisory")
+	clitest.Run(t, r.Dir, r.Env(giteatest.Maintainer), "init", "--workflow").
+		Want(t, 0, "write .gitea/workflows/landfall.yml", "create label", "advisory")
 	r.Commit("Add Landfall")
 	r.Push()
 	clitest.Run(t, r.Dir, r.Env(giteatest.Maintainer), "init").Want(t, 0, "Nothing to change", "stays open")
 	clitest.Run(t, r.Dir, r.Env(giteatest.Maintainer), "doctor").Want(t, 0, "none is needed", "CI steps alone", "advisory", "behind its head by 1")
-
-	runner := r.NewRunner()
-	for _, cause := range []struct {
-		event string
-		do    func()
-	}{
-		{"push", func() {}},
-		{"issues", func() { r.NewIssue(giteatest.Maintainer, "A bug", "") }},
-		{"issue_comment", func() { r.Say(giteatest.Maintainer, 1, "/help") }},
-		{"pull_request_target", func() {
-			r.Commit("More", "a", "b")
-			r.Push("HEAD:refs/heads/topic")
-			r.API(giteatest.Maintainer, http.MethodPost, "/pulls", giteatest.JSON{"head": "topic", "base": "master", "title": "More"}, nil)
-		}},
-	} {
-		cause.do()
-		giteatest.Await(t, "Gitea starts the workflow on "+cause.event, func() bool {
-			job := runner.Take()
-			if job != nil {
-				job.End("success")
-			}
-			return job != nil && job.EventName == cause.event
-		})
-	}
 }
 
 func TestInitWritesFilesAndOverwritesNone(t *testing.T) {
@@ -147,7 +133,8 @@ func TestInitWritesFilesAndOverwritesNone(t *testing.T) {
 	run(all...).Want(t, 0, "write .github/workflows/landfall.yml", "pre-push") // a .gitea/workflows would switch ci.yml off
 	run(all...).Want(t, 0, "Nothing to change")
 	run("--workflow", "--runs-on", "other").Want(t, 0, "left as it is")
-	if workflow := read(".github/workflows/landfall.yml"); !strings.Contains(workflow, `runs-on: [self-hosted, "linux"]`) || strings.Contains(workflow, "actions/checkout") {
+	if workflow := read(".github/workflows/landfall.yml"); !strings.Contains(workflow, `runs-on: [self-hosted, "linux"]`) ||
+		strings.Contains(workflow, "actions/checkout") {
 		t.Error(workflow)
 	}
 	if read(".gitea/ISSUE_TEMPLATE/wave.yml") != string(giteatest.Must(os.ReadFile("../../../.gitea/ISSUE_TEMPLATE/wave.yml"))(t)) {
@@ -165,7 +152,8 @@ func TestInitWritesFilesAndOverwritesNone(t *testing.T) {
 	other := t.TempDir()
 	clitest.Run(t, other, nil, "init", "--workflow", "--forge", "github", "--action", "tools/landfall@v1").Want(t, 0)
 	lint := exec.CommandContext(t.Context(), giteatest.Must(program.Actionlint().Find(t.Context()))(t),
-		filepath.Join(c.Dir, ".github/workflows/landfall.yml"), filepath.Join(other, ".github/workflows/landfall.yml"))
+		filepath.Join(c.Dir, ".github/workflows/landfall.yml"), filepath.Join(other, ".github/workflows/landfall.yml"),
+		filepath.Join(other, ".github/workflows/landfall-schedule.yml"))
 	if out, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
@@ -184,14 +172,18 @@ func TestThePrePushHookChecksEachPushedRange(t *testing.T) {
 	}
 	push := func(verdict, refspec string) error {
 		cmd := exec.CommandContext(t.Context(), "git", "push", "origin", refspec)
-		cmd.Dir, cmd.Env = c.Dir, slices.Concat(os.Environ(), giteatest.GitEnv(), []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "CALLS=" + calls, "VERDICT=" + verdict})
+		cmd.Dir, cmd.Env = c.Dir, slices.Concat(os.Environ(), giteatest.GitEnv(), []string{
+			"PATH=" + bin + ":" + os.Getenv("PATH"), "CALLS=" + calls, "VERDICT=" + verdict,
+		})
 		return cmd.Run()
 	}
 	first, second := c.Commit("One"), c.Commit("Two")
-	if push("0", first+":refs/heads/wave/3") != nil || push("1", second+":refs/heads/wave/3") == nil || push("1", ":wave/3") != nil || push("0", first+":master") != nil {
+	if push("0", first+":refs/heads/wave/3") != nil || push("1", second+":refs/heads/wave/3") == nil ||
+		push("1", ":wave/3") != nil || push("0", first+":master") != nil {
 		t.Error("the check's verdict did not decide the push")
 	}
-	want := fmt.Sprintf("wave check --branch wave/3 %s..%s\nwave check --branch wave/3 %[1]s..%[3]s\nwave check --branch master %[1]s..%[2]s\n", base, first, second)
+	want := fmt.Sprintf("wave check --branch wave/3 %s..%s\nwave check --branch wave/3 %[1]s..%[3]s\nwave check --branch master %[1]s..%[2]s\n",
+		base, first, second)
 	if got := string(giteatest.Must(os.ReadFile(calls))(t)); got != want {
 		t.Errorf("ran:\n%swant:\n%s", got, want)
 	}

@@ -26,7 +26,7 @@ type step struct {
 func (a *App) StepRoot() *cobra.Command {
 	root := a.Root("landfall-action")
 	root.Long = "With no arguments, handle the job's event as the server would. With arguments, run that landfall command.\n\n" +
-		"The inputs token, branches, dry-run and strict are read from INPUT_TOKEN and so on. Handling an event and\n" +
+		"The inputs token, branches, extends, dry-run and strict are read from INPUT_TOKEN and so on. Handling an event and\n" +
 		"converge are fail-soft: a forge's error is a warning and exit 0, unless strict is true."
 	root.Example = "  landfall-action\n  INPUT_STRICT=true landfall-action converge"
 	a.step.active = true

@@ -36,7 +36,8 @@ func (a *App) readInputs() error {
 	if inner, ok := strings.CutPrefix(listed, "["); ok && strings.HasSuffix(inner, "]") {
 		listed = strings.TrimSuffix(inner, "]")
 	}
-	if a.step.branches, err = config.Branches(listed); err != nil {
+	a.step.branches, err = config.Branches(listed)
+	if err != nil {
 		return Usagef("the input branches: %v", err)
 	}
 	return errors.Join(strictErr, dryErr)

@@ -15,11 +15,13 @@ import (
 )
 
 func (a *App) tagCommands() []*cobra.Command {
-	group := Group("tag", "Find, ensure, audit and repair release tags",
+	group := Group("tag", "Find, ensure, audit and repair release tags, and make releases",
 		"  landfall tag latest --namespace tui\n  landfall tag ensure 1.2.3 --push\n  landfall tag audit --repo acme/app",
-		a.tagLatest(), a.tagNext(), a.tagEnsure(), a.tagAudit(), a.tagRepair(), a.tagSurfaces())
+		a.tagLatest(), a.tagNext(), a.tagEnsure(), a.tagAudit(), a.tagRepair(), a.tagRestore(), a.tagSurfaces(),
+		a.tagBump(), a.tagNotes(), a.tagRelease())
 	group.Long = group.Short + ".\n\nThese commands work on the local checkout, and publish a tag only with --push. With the flag --repo\n" +
-		"they work on the forge, with no clone. A variable or a remote alone never publishes a tag."
+		"they work on the forge, with no clone. A variable or a remote alone never publishes a tag; only\n" +
+		"`tag release` always works on the forge."
 	return []*cobra.Command{group}
 }
 
@@ -27,6 +29,7 @@ func (a *App) tagLatest() *cobra.Command {
 	var prerelease bool
 	cmd := &cobra.Command{
 		Use: "latest", Short: "Print a namespace's highest tag, or an empty line if it has none", Args: cobra.NoArgs,
+		Long:    "Print a namespace's highest tag, or an empty line if it has none. With --branch, only the tags that it reaches count.",
 		Example: "  landfall tag latest\n  landfall tag latest --namespace tui --prerelease",
 	}
 	cmd.Flags().BoolVar(&prerelease, "prerelease", false, "let prereleases count")
@@ -49,8 +52,8 @@ func (a *App) tagLatest() *cobra.Command {
 func (a *App) tagNext() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "next [major|minor|patch]", Short: "Print the tag of the next release", Args: cobra.MaximumNArgs(1),
-		Long: "Print the tag of the next release. With no argument, the conventional commits since the namespace's\n" +
-			"latest tag decide, among those that touch its paths. If there are none, the line is empty.",
+		Long: "Print the tag of the next release. With no argument, the conventional commits since the highest tag that the\n" +
+			"branch reaches decide, among those that touch the namespace's paths. If there are none, the line is empty.",
 		Example: "  landfall tag next\n  landfall tag next minor --namespace tui",
 	}
 	return a.tagCommand(cmd, tagReads, func(ctx context.Context, t *tagRun, args []string) error {
@@ -75,7 +78,8 @@ func (a *App) tagEnsure() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&sha, "bump-sha", "", "exactly the `commit` to tag (default: the one that set the version, else the head)")
 	return a.tagCommand(cmd, tagWrites, func(ctx context.Context, t *tagRun, args []string) error {
-		if sha = strings.TrimSpace(sha); sha == "" && cmd.Flags().Changed("bump-sha") {
+		sha = strings.TrimSpace(sha)
+		if sha == "" && cmd.Flags().Changed("bump-sha") {
 			return Usagef("--bump-sha is empty: give a commit, or leave the flag out to use the one that set the version")
 		}
 		plan, err := t.Ensure(ctx, tags.Wanted{Version: args[0], Namespace: t.namespace, Commit: sha})
@@ -83,15 +87,18 @@ func (a *App) tagEnsure() *cobra.Command {
 			return err
 		}
 		if plan.Action == tags.Conflict {
-			return errors.Join(Print(a, plan, func() string { return "" }),
-				fmt.Errorf("conflict: %s\nNothing was changed. Release another version, or see `landfall tag audit`", plan.Reason))
+			return errors.Join(Print(a, plan, func() string { return "" }), tagConflict(plan))
 		}
 		err = errors.Join(a.tagOutputs(plan.Tag, plan.Version), Print(a, plan, func() string { return a.planLine(plan) }))
 		if plan.Action == tags.Create {
-			t.wrote(ctx)
+			t.noteWritten(ctx)
 		}
 		return err
 	})
+}
+
+func tagConflict(plan tags.Plan) error {
+	return fmt.Errorf("conflict: %s\nNothing was changed. Release another version, or see `landfall tag audit`", plan.Reason)
 }
 
 func (a *App) planLine(plan tags.Plan) string {

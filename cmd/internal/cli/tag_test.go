@@ -152,8 +152,9 @@ func TestTagEnsureInACheckout(t *testing.T) {
 	tool.run("ensure 2.0.0 --bump-sha nowhere").Want(t, 1, "not found")
 	tool.run("ensure 2.0.0 --push").Want(t, 1, "no remote")
 	for line, said := range map[string]string{
-		"ensure banana": "not a version", "ensure tui-0.1.0": "tui-v0.1.0?", "ensure 1.2": "v1.2.0?", "ensure tui-v0.1.0 --namespace main": "not in main",
-		"ensure 1.0.0 --bump-sha=": "empty", "ensure 1.0.0 --namespace any": "one namespace", "latest --namespace tiu": `"tui"?`, "next huge": "major",
+		"ensure banana": "not a version", "ensure tui-0.1.0": "tui-v0.1.0?", "ensure 1.2": "v1.2.0?",
+		"ensure tui-v0.1.0 --namespace main": "not in main", "ensure 1.0.0 --bump-sha=": "empty",
+		"ensure 1.0.0 --namespace any": "one namespace", "latest --namespace tiu": `"tui"?`, "next huge": "major",
 	} {
 		tool.run(line).Want(t, 2, said)
 	}
@@ -200,7 +201,8 @@ func TestTagSurfacesAgreeBeforeAndAfterTheRelease(t *testing.T) {
 	t.Parallel()
 	const readme = "Current release: v%s\r\n<!-- highlights:start -->\r\n%s<!-- highlights:end -->\r\n"
 	c := giteatest.NewClone(t)
-	c.Commit("feat: old", ".landfall.yml", twoNamespaces, "pyproject.toml", pyproject("1.0.0"), "README.md", fmt.Sprintf(readme, "1.0.0", ""), "app.py", `__version__ = "1.0.0"`)
+	c.Commit("feat: old", ".landfall.yml", twoNamespaces, "pyproject.toml", pyproject("1.0.0"),
+		"README.md", fmt.Sprintf(readme, "1.0.0", ""), "app.py", `__version__ = "1.0.0"`)
 	c.Git("tag", "v1.0.0")
 	c.Commit("fix: stop early", "a", "1")
 	c.Commit("chore: tidy", "a", "2")

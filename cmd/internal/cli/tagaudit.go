@@ -29,12 +29,20 @@ func (a *App) tagAudit() *cobra.Command {
 		for _, f := range report.Findings {
 			lines = append(lines, fmt.Sprintf("%s: %s", f.Kind, f.Message))
 		}
+		var fileless []string
 		for _, ns := range report.Namespaces {
 			if ns.VersionFile == "" {
-				a.Notef("The namespace %s has no version file, so only its tags' names and reach were checked. Set its version_file in .landfall.yml.", ns.Name)
-			} else if len(report.Findings) == 0 {
+				fileless = append(fileless, ns.Name)
+			} else if ns.Follows && len(report.Findings) == 0 {
 				lines = append(lines, fmt.Sprintf("%s: the tags agree with %s (versions: %d).", ns.Name, ns.VersionFile, ns.Versions))
 			}
+		}
+		if len(fileless) == 1 {
+			a.Notef("The namespace %s has no version file, so only its tags' names and reach were checked. "+
+				"Set its version_file in .landfall.yml.", fileless[0])
+		} else if len(fileless) > 1 {
+			a.Notef("Each of these namespaces has no version file, so only its tags' names and reach were checked: %s. "+
+				"Set version_file for them in .landfall.yml, with any name that starts with @ in quotes.", strings.Join(fileless, ", "))
 		}
 		if len(lines) == 0 {
 			lines = []string{"No findings."}
@@ -50,23 +58,29 @@ func (a *App) tagAudit() *cobra.Command {
 
 func (a *App) tagRepair() *cobra.Command {
 	var force bool
+	var only []string
 	cmd := &cobra.Command{
 		Use: "repair", Short: "Create the missing tags, and with --force move or delete wrong ones", Args: cobra.NoArgs,
 		Long: "Create each missing tag at its bump commit, and the well-formed twin of each malformed one. With --force,\n" +
 			"also move or delete wrong tags, after saving their targets under refs/landfall/tag-backup/. A tag that\n" +
-			"has a release is never touched. Exit 1 means that a finding is left.",
-		Example: "  landfall tag repair --dry-run\n  landfall tag repair --force --push",
+			"has a release is never touched, and one in doubt only if --tag names it. Exit 1 means that a finding is left.",
+		Example: "  landfall tag repair --dry-run\n  landfall tag repair --force --push\n  landfall tag repair --force --tag v1.4.0",
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "move or delete wrong tags, after a backup")
+	cmd.Flags().StringSliceVar(&only, "tag", nil, "mend only the tag of this `name`; repeatable")
 	return a.tagCommand(cmd, tagWrites, func(ctx context.Context, t *tagRun, _ []string) error {
-		repairs, err := t.Repair(ctx, t.namespace, force)
+		if len(only) == 0 && cmd.Flags().Changed("tag") {
+			return Usagef("--tag is empty: name a tag, or leave the flag out to mend all")
+		}
+		repairs, err := t.RepairOnly(ctx, t.namespace, force, only)
 		if err != nil && len(repairs.Done)+len(repairs.Left) == 0 {
 			return err
 		}
 		var lines []string
 		var last tags.Plan
 		for _, plan := range repairs.Done {
-			if lines = append(lines, a.planLine(plan)); plan.Action == tags.Create {
+			lines = append(lines, a.planLine(plan))
+			if plan.Action == tags.Create {
 				last = plan
 			}
 		}
@@ -78,7 +92,7 @@ func (a *App) tagRepair() *cobra.Command {
 		}
 		err = errors.Join(err, Print(a, repairs, func() string { return strings.Join(lines, "\n") }))
 		if len(repairs.Done) > 0 {
-			t.wrote(ctx)
+			t.noteWritten(ctx)
 		}
 		if last.Tag != "" {
 			err = errors.Join(err, a.tagOutputs(last.Tag, last.Version))
@@ -87,6 +101,28 @@ func (a *App) tagRepair() *cobra.Command {
 		}
 		if err == nil && len(repairs.Left) > 0 {
 			return ErrFinding
+		}
+		return err
+	})
+}
+
+func (a *App) tagRestore() *cobra.Command {
+	var backup string
+	cmd := &cobra.Command{
+		Use: "restore TAG", Short: "Put back a tag that a repair has moved or deleted", Args: cobra.ExactArgs(1),
+		Long: "Put back a tag from its backup under refs/landfall/tag-backup/. What the tag holds now is saved first.\n" +
+			"A tag that has a release is never moved.",
+		Example: "  landfall tag restore v1.4.0 --push\n  landfall tag restore v1.4.0 --repo acme/app",
+	}
+	cmd.Flags().StringVar(&backup, "backup", "", "the object `id` of the backup, where there are several (default: the first)")
+	return a.tagCommand(cmd, tagWrites, func(ctx context.Context, t *tagRun, args []string) error {
+		plan, err := t.Restore(ctx, args[0], backup)
+		if err != nil {
+			return err
+		}
+		err = errors.Join(a.tagOutputs(plan.Tag, plan.Version), Print(a, plan, func() string { return a.planLine(plan) }))
+		if plan.Action != tags.None {
+			t.noteWritten(ctx)
 		}
 		return err
 	})
@@ -108,11 +144,10 @@ func (a *App) tagSurfaces() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&opts.Write, "write", false, "mend the files")
 	return a.tagCommand(cmd, tagEdits, func(ctx context.Context, t *tagRun, _ []string) error {
-		if opts.Namespace = t.namespace; t.view == nil {
-			root, err := a.Checkout().Root(ctx)
-			if err == nil {
-				opts.Tree, err = os.OpenRoot(root)
-			}
+		opts.Namespace = t.namespace
+		if t.view == nil {
+			var err error
+			opts.Tree, err = a.workTree(ctx)
 			if err != nil {
 				return err
 			}
@@ -128,6 +163,14 @@ func (a *App) tagSurfaces() *cobra.Command {
 		}
 		return err
 	})
+}
+
+func (a *App) workTree(ctx context.Context) (*os.Root, error) {
+	root, err := a.Checkout().Root(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(root)
 }
 
 func (a *App) surfaceLines(result tags.Surfaces) string {

@@ -28,8 +28,8 @@ func inClone(t *testing.T, r *giteatest.Repo) tagTool {
 
 func publishedCommit(r *giteatest.Repo, tag string) string { return r.Ref("refs/tags/" + tag + "^{}") }
 
-// tangle makes a history with every kind of finding, and returns its commits by name.
-func tangle(r *giteatest.Repo) map[string]string {
+// historyWithEveryFinding makes a history with every kind of finding, and returns its commits by name.
+func historyWithEveryFinding(r *giteatest.Repo) map[string]string {
 	at := map[string]string{}
 	bump := func(version string) { at[version] = r.Commit("chore: bump", "pyproject.toml", pyproject(version)) }
 	r.Write(".landfall.yml", twoNamespaces, "tui/VERSION", "0.1.0")
@@ -70,12 +70,14 @@ func TestTagAuditAndRepairAreTheSameInACloneAndOnTheForge(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := giteatest.Shared(t).NewRepo(t)
-			at := tangle(r)
+			at := historyWithEveryFinding(r)
 			r.API(giteatest.Maintainer, http.MethodPost, "/releases", giteatest.JSON{"tag_name": "v1.5.0"}, nil)
-			r.API(giteatest.Maintainer, http.MethodPost, "/tag_protections", giteatest.JSON{"name_pattern": "v1.3.*", "whitelist_usernames": []string{giteatest.Maintainer}}, nil)
+			r.API(giteatest.Maintainer, http.MethodPost, "/tag_protections", giteatest.JSON{
+				"name_pattern": "v1.3.*", "whitelist_usernames": []string{giteatest.Maintainer},
+			}, nil)
 			tool := open(t, r)
-			tool.finds("", "malformed tui-0.1.0", "wrong-namespace v0.2.0", "malformed V1.2.0", "malformed V1.3.0", "mismatch v1.4.0", "mismatch v1.5.0",
-				"unreachable v1.5.1", "missing v1.1.0", "missing tui-v0.2.0")
+			tool.finds("", "malformed tui-0.1.0", "wrong-namespace v0.2.0", "malformed V1.2.0", "malformed V1.3.0",
+				"mismatch v1.4.0", "mismatch v1.5.0", "unreachable v1.5.1", "missing v1.1.0", "missing tui-v0.2.0")
 			tool.finds("--namespace tui", "malformed tui-0.1.0", "missing tui-v0.2.0")
 
 			before := r.Git("ls-remote", "origin")
@@ -84,7 +86,9 @@ func TestTagAuditAndRepairAreTheSameInACloneAndOnTheForge(t *testing.T) {
 				t.Fatal("the dry run wrote")
 			}
 			tool.run("repair --push").Want(t, 1, "protected", "--force")
-			for tag, want := range map[string]string{"v1.1.0": at["1.1.0"], "v1.2.0": at["1.2.0"], "tui-v0.2.0": at["tui"], "v1.4.0": at["1.3.0"], "v1.3.0": ""} {
+			for tag, want := range map[string]string{
+				"v1.1.0": at["1.1.0"], "v1.2.0": at["1.2.0"], "tui-v0.2.0": at["tui"], "v1.4.0": at["1.3.0"], "v1.3.0": "",
+			} {
 				if got := publishedCommit(r, tag); got != want {
 					t.Errorf("%s is on %q, want %q", tag, got, want)
 				}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
-	"landfall/internal/forge"
 	"landfall/internal/view"
 	"landfall/tags"
 )
@@ -16,9 +16,10 @@ import (
 type tagAccess int
 
 const (
-	tagReads  tagAccess = iota
-	tagEdits            // files
-	tagWrites           // tags
+	tagReads     tagAccess = iota
+	tagEdits               // files
+	tagWrites              // tags
+	tagPublishes           // releases, which only a forge has
 )
 
 // tagRun is one run of a tag command.
@@ -41,17 +42,20 @@ func (a *App) tagCommand(cmd *cobra.Command, access tagAccess, run func(context.
 		a.DryRunFlag(cmd)
 		flags.BoolVar(&t.plan, "plan", false, "the same as --dry-run --json")
 	}
-	if access == tagWrites {
+	if access >= tagWrites {
 		flags.BoolVar(&t.push, "push", false, "go by the remote's tags, and push each change there")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		dryRun, err := a.boolInput("dry-run")
 		a.DryRun, a.JSON = a.DryRun || t.plan || dryRun && a.step.active, a.JSON || t.plan
 		if err == nil || !a.step.active {
-			err = t.open(cmd.Context(), access == tagWrites)
+			err = t.open(cmd.Context(), access)
 		}
 		if err == nil {
 			err = run(cmd.Context(), t, args)
+			for _, warning := range t.Warnings() {
+				a.warn(warning)
+			}
 		}
 		if errors.Is(err, tags.ErrUsage) {
 			return usageError{err}
@@ -61,18 +65,26 @@ func (a *App) tagCommand(cmd *cobra.Command, access tagAccess, run func(context.
 	return cmd
 }
 
-func (t *tagRun) open(ctx context.Context, writes bool) (err error) {
+func (t *tagRun) open(ctx context.Context, access tagAccess) (err error) {
 	a := t.app
 	opts := tags.Options{Branch: strings.TrimSpace(t.branch), Apply: a.Applier()}
-	if len(a.repos) > 0 {
-		if t.view, err = a.View(ctx, writes); err == nil {
-			t.Repository = tags.OnForge(t.view, opts)
+	if len(a.repos) > 0 || access == tagPublishes {
+		t.view, err = a.View(ctx, access >= tagWrites)
+		if err != nil {
+			return err
 		}
+		if len(a.repos) == 0 && opts.Branch == "" {
+			opts.Branch, err = t.pushedHead(ctx)
+		}
+		t.Repository = tags.OnForge(t.view, opts)
 		return err
 	}
 	cfg, err := a.LocalConfig(ctx)
 	if err != nil {
 		return err
+	}
+	opts.Project = &tags.Project{
+		Keywords: cfg.Converge.Keywords, Name: sync.OnceValue(func() string { return t.name(ctx) }), Forge: t.notesForge, Links: t.links,
 	}
 	t.Repository = tags.InCheckout(ctx, tags.CheckoutOptions{
 		Dir: a.Dir, Push: t.push, Converge: cfg.Converge, Credentials: t.credentials, Released: t.released, Warn: a.warn,
@@ -81,7 +93,7 @@ func (t *tagRun) open(ctx context.Context, writes bool) (err error) {
 }
 
 // credentials is empty unless the operator has named the forge.
-func (t *tagRun) credentials(ctx context.Context) (url, token string, err error) {
+func (t *tagRun) credentials(ctx context.Context) (address, token string, err error) {
 	if t.app.ForgeURL() == "" {
 		return "", "", nil
 	}
@@ -89,33 +101,8 @@ func (t *tagRun) credentials(ctx context.Context) (url, token string, err error)
 	return opts.URL, opts.Token, err
 }
 
-// released asks the forge behind a checkout. A change that stays in the checkout can do without the answer.
-func (t *tagRun) released(ctx context.Context) ([]string, error) {
-	a := t.app
-	name := a.Checkout().Origin(ctx).Repo
-	if name == (forge.RepoName{}) {
-		if a.ForgeURL() == "" || a.RepoVariable() == "" {
-			return nil, nil
-		}
-		var err error
-		if name, err = a.RepoName(ctx); err != nil {
-			return nil, err
-		}
-	}
-	var released []string
-	client, err := a.Client(ctx, false)
-	if err == nil {
-		released, err = client.Repo(name).ReleasedTags(ctx)
-	}
-	if err != nil && !t.push {
-		a.warn("the forge could not be asked which tags have a release: " + err.Error())
-		return nil, nil
-	}
-	return released, err
-}
-
-// wrote says what follows from a tag having been written.
-func (t *tagRun) wrote(ctx context.Context) {
+// noteWritten says what follows from a tag having been written.
+func (t *tagRun) noteWritten(ctx context.Context) {
 	switch a := t.app; {
 	case a.DryRun:
 	case t.view == nil && !t.push:
@@ -140,7 +127,7 @@ func (t *tagRun) outputLatest(ctx context.Context) error {
 	if t.app.Getenv("GITHUB_OUTPUT") == "" {
 		return nil
 	}
-	latest, err := t.Latest(ctx, t.namespace, false)
+	latest, err := t.Highest(ctx, t.namespace, false)
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"landfall/internal/change"
+	"landfall/internal/lazy"
 	"landfall/internal/markdown"
 	"landfall/internal/textfile"
 	"landfall/internal/view"
-	"landfall/internal/voice"
 	"landfall/waves"
 )
 
@@ -31,7 +31,8 @@ func (a *App) waveCommands() []*cobra.Command {
 	w := &waveRun{App: a}
 	group := Group("wave", "Admit, dispatch and follow waves of work", "  landfall wave dispatch 42\n  landfall wave list",
 		slices.Concat(w.orderCommands(), w.boardCommands(), w.workerCommands(), []*cobra.Command{w.checkCommand(), w.reportCommand()})...)
-	group.PersistentFlags().StringVar(&w.snapshotURL, "snapshot-url", "", "the `URL` that says which routes are available (LANDFALL_SNAPSHOT_URL)")
+	group.PersistentFlags().StringVar(&w.snapshotURL, "snapshot-url", "",
+		"the `URL` that says which routes are available (LANDFALL_SNAPSHOT_URL)")
 	for _, cmd := range group.Commands() {
 		a.JSONFlag(cmd)
 	}
@@ -39,14 +40,17 @@ func (a *App) waveCommands() []*cobra.Command {
 }
 
 func (w *waveRun) snapshot() (string, error) {
-	address := w.snapshotURL
-	if address == "" {
-		address = w.Env("LANDFALL_SNAPSHOT_URL")
+	address := cmp.Or(w.snapshotURL, w.Env("LANDFALL_SNAPSHOT_URL"))
+	return address, CheckSnapshotURL(address)
+}
+
+// CheckSnapshotURL accepts "" and a web address.
+func CheckSnapshotURL(address string) error {
+	u, err := url.Parse(address)
+	if address != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		return Usagef("--snapshot-url is not a web address: write it as https://host/path")
 	}
-	if u, err := url.Parse(address); address != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		return "", Usagef("--snapshot-url is not a web address: write it as https://host/path")
-	}
-	return address, nil
+	return nil
 }
 
 // open reads the repository, and makes an engine that knows the run's secrets.
@@ -59,11 +63,11 @@ func (w *waveRun) open(ctx context.Context, writes bool) (*waves.Engine, *view.V
 	return waves.New(waves.Options{Logger: w.Logger(), Secrets: w.Secrets(), SnapshotURL: address}), v, err
 }
 
-var issueForm = regexp.MustCompile(`^(?:#|wave[/-]|ADMIT-wave-)?(\d{1,9})$`)
+var issueForm = lazy.Compile(`^(?:#|wave[/-]|ADMIT-wave-)?(\d{1,9})$`)
 
 // issueNumber reads 42, #42, wave/42 or ADMIT-wave-42.
 func issueNumber(typed string) (int, error) {
-	if m := issueForm.FindStringSubmatch(strings.TrimSpace(typed)); m != nil {
+	if m := issueForm().FindStringSubmatch(strings.TrimSpace(typed)); m != nil {
 		if n, _ := strconv.Atoi(m[1]); n > 0 {
 			return n, nil
 		}
@@ -95,24 +99,16 @@ func (w *waveRun) readTyped(flag, name string) ([]byte, error) {
 	return textfile.Clean(data), nil
 }
 
-// unmarked is a comment's text without its hidden marks.
-func unmarked(text string) string {
-	for _, mark := range voice.ParseMarks(text) {
-		text = strings.ReplaceAll(text, "\n"+mark.String(), "")
-	}
-	return strings.TrimSpace(text)
-}
-
 // printReply prints the text, or under --json the contract.
 func (w *waveRun) printReply(reply waves.Reply) error {
 	if reply.Contract == nil {
 		reply.Contract = []byte("{}")
 	}
-	return Print(w.App, reply.Contract, func() string { return unmarked(reply.Text) })
+	return Print(w.App, reply.Contract, func() string { return reply.Text })
 }
 
-// rehearsed tells what a dry run would have changed.
-func (w *waveRun) rehearsed(apply *change.Applier) {
+// printDryRun tells what a dry run would have changed.
+func (w *waveRun) printDryRun(apply *change.Applier) {
 	if w.DryRun {
 		for _, c := range apply.Applied() {
 			w.Notef("would %s", markdown.Line(c.String()))

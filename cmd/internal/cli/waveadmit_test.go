@@ -18,8 +18,9 @@ import (
 
 func TestAWaveIsAdmittedOnceAndOnlyByWriters(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
-	n := h.NewIssue(giteatest.Maintainer, "Stream", "**Objective:** Tell @reader that this fixes #9.\r\n**Scope:** `.\\src\\a`, README.md\r\n\r\n**Verification**\r\n- [ ] proof:unit\r\n- [ ] It is fast")
+	h := newBotRepo(t, unitProof)
+	n := h.NewIssue(giteatest.Maintainer, "Stream", "**Objective:** Tell @reader that this fixes #9.\r\n**Scope:** `.\\src\\a`, README.md\r\n\r\n"+
+		"**Verification**\r\n- [ ] proof:unit\r\n- [ ] It is fast")
 	h.holds(h.ask(giteatest.Reader, n, "/admit"), "needs write access")
 	h.holds(h.ask(giteatest.Maintainer, n, "/plan"), "LOCAL_CHANGE", "`src/a/`", "PARALLEL", "```text\nTell @reader")
 	h.wave(giteatest.Member, "dispatch", n, "--dry-run").Want(t, 0, "is building", "would start")
@@ -28,7 +29,7 @@ func TestAWaveIsAdmittedOnceAndOnlyByWriters(t *testing.T) {
 		t.Fatal("the ledger was written before any admission")
 	}
 
-	h.holds(h.ask(giteatest.Member, n, "/admit"), "Admitted as ADMIT-wave-1")
+	h.holds(h.ask(giteatest.Member, n, "/admit"), "Wave 1 is approved")
 	c, minted := h.want(n, "approved"), h.ledger()
 	if c.Ext.Wave.Approver != giteatest.Member || len(c.Checkpoints) != 2 || c.Checkpoints[0].Phase != "draft" {
 		t.Errorf("the contract: %+v", c)
@@ -49,7 +50,7 @@ func TestAWaveIsAdmittedOnceAndOnlyByWriters(t *testing.T) {
 	h.holds(h.ask(giteatest.Maintainer, n, "/done"), "is cancelled")
 
 	// A command that is run again after a crash has no second effect, even on a later generation.
-	again := waves.Request{Command: "admit", Issue: n, By: giteatest.Maintainer, ID: "77"}
+	again := waves.Request{Command: "admit", Issue: n, By: giteatest.Maintainer, ID: "770000"}
 	giteatest.Must(waves.New(waves.Options{}).Do(t.Context(), h.View(giteatest.Bot), giteatest.Applier(), again))(t)
 	h.SetOpen(n, false)
 	h.pass()
@@ -62,9 +63,10 @@ func TestAWaveIsAdmittedOnceAndOnlyByWriters(t *testing.T) {
 
 func TestABadIssueGetsOneReplyAndAnOutsidersNeedsItsPlan(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	bad := h.NewIssue(giteatest.Maintainer, "Bad", "## Scope\n- ../up\n- domain:nope\n## Verification\n- proof:unti\n## After\n#1, #99\n## Base\nmastr")
-	h.holds(h.ask(giteatest.Maintainer, bad, "/dispatch"), "no objective", "leaves the repository", "no domain `nope`", "`- proof:unit`", "issue 99", "cycle", "`master`")
+	h.holds(h.ask(giteatest.Maintainer, bad, "/dispatch"), "no objective", "leaves the repository", "no domain `nope`",
+		"`- proof:unit`", "issue 99", "cycle", "`master`")
 
 	theirs := h.NewIssue(giteatest.Outsider, "Please", needText("src/a/"))
 	h.holds(h.ask(giteatest.Maintainer, theirs, "/admit"), "Not yet", "Plan for wave", "`src/a/`")
@@ -84,7 +86,7 @@ func TestABadIssueGetsOneReplyAndAnOutsidersNeedsItsPlan(t *testing.T) {
 
 func TestTheTerminalAsksTheBotWhereTheLedgerIsProtected(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	h.API(giteatest.Maintainer, "POST", "/branch_protections", giteatest.JSON{
 		"rule_name": "landfall/ledger", "enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": []string{giteatest.Bot},
 	}, nil)
@@ -110,7 +112,7 @@ func TestTheTerminalAsksTheBotWhereTheLedgerIsProtected(t *testing.T) {
 
 func TestTheGuardJudgesBranchesPullRequestsAndDirectPushes(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof+"waves: {shared: [notes/], protected: [src/a/keys/]}\n")
+	h := newBotRepo(t, unitProof+"waves: {shared: [notes/], protected: [src/a/keys/]}\n")
 	n, other := h.need("src/a/"), h.need("src/b/")
 	h.wave(giteatest.Maintainer, "dispatch", n).Want(t, 0, "is building")
 	h.wave(giteatest.Maintainer, "admit", other).Want(t, 0)

@@ -13,7 +13,6 @@ import (
 	"landfall/bot"
 	"landfall/internal/change"
 	"landfall/internal/markdown"
-	"landfall/waves"
 )
 
 func (w *waveRun) boardCommands() []*cobra.Command {
@@ -30,7 +29,7 @@ func (w *waveRun) boardCommands() []*cobra.Command {
 	return []*cobra.Command{tick, {
 		Use:     "list",
 		Short:   "List the open waves, their locks and what each waits for",
-		Example: "  landfall wave list\n  landfall wave list --json",
+		Example: "  landfall wave list\n  landfall wave list --repo 'acme/*' --json",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return w.list(cmd.Context()) },
 	}, {
@@ -62,7 +61,9 @@ func (w *waveRun) tick(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := bot.New(client, bot.Options{Logger: w.Logger(), DryRun: w.DryRun, Secrets: w.Secrets(), SnapshotURL: address}).Handle(ctx, name)
+	outcome, err := bot.New(client, bot.Options{
+		Logger: w.Logger(), DryRun: w.DryRun, Secrets: w.Secrets(), SnapshotURL: address,
+	}).Handle(ctx, name)
 	for _, warning := range outcome.Warnings {
 		w.warn(warning)
 	}
@@ -85,6 +86,9 @@ func (w *waveRun) tick(ctx context.Context) error {
 }
 
 func (w *waveRun) list(ctx context.Context) error {
+	if w.several() {
+		return w.listAll(ctx)
+	}
 	engine, v, err := w.open(ctx, false)
 	if err != nil {
 		return err
@@ -96,10 +100,14 @@ func (w *waveRun) list(ctx context.Context) error {
 	for _, fault := range board.Faults {
 		w.warn(fault)
 	}
-	return Print(w.App, board.Waves, func() string { return waveTable(board.Waves) })
+	rows := []repoRow{}
+	for _, row := range board.Waves {
+		rows = append(rows, repoRow{Row: row})
+	}
+	return Print(w.App, rows, func() string { return waveTable(rows) })
 }
 
-func waveTable(rows []waves.Row) string {
+func waveTable(rows []repoRow) string {
 	if len(rows) == 0 {
 		return "No wave is open. Start one with /dispatch on an issue, or with `landfall wave dispatch ISSUE`."
 	}
@@ -112,7 +120,8 @@ func waveTable(rows []waves.Row) string {
 		if row.Held {
 			phase += " (held)"
 		}
-		_, _ = fmt.Fprintf(table, "#%d\t%s\t%s\t%s\t%s\n", row.Issue, cell(phase), cell(row.Route), cell(markdown.Clip(strings.Join(row.Locks, ", "), 60)), cell(row.WaitingFor))
+		_, _ = fmt.Fprintf(table, "%s#%d\t%s\t%s\t%s\t%s\n", row.Repo, row.Issue,
+			cell(phase), cell(row.Route), cell(markdown.Clip(strings.Join(row.Locks, ", "), 60)), cell(row.WaitingFor))
 	}
 	_ = table.Flush() // into memory
 	return b.String()
@@ -146,6 +155,7 @@ func (w *waveRun) classify(ctx context.Context, paths []string) error {
 		return err
 	}
 	return Print(w.App, verdict, func() string {
-		return fmt.Sprintf("%s\n%s\nLocks to take: %s", verdict.Decision, verdict.Reason, cmp.Or(strings.Join(verdict.LocksToTake, ", "), "none"))
+		return fmt.Sprintf("%s\n%s\nLocks to take: %s", verdict.Decision, verdict.Reason,
+			cmp.Or(strings.Join(verdict.LocksToTake, ", "), "none"))
 	})
 }

@@ -26,7 +26,8 @@ func (w *waveRun) checkCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if wave != "" {
-				if push.Wave, err = issueNumber(wave); err != nil {
+				push.Wave, err = issueNumber(wave)
+				if err != nil {
 					return err
 				}
 			}
@@ -52,7 +53,8 @@ func (w *waveRun) check(ctx context.Context, typed, file string, push waves.Push
 		return waves.ScopeVerdict{}, err
 	}
 	if file == "" {
-		if push.Parser, err = w.localParser(ctx); err != nil {
+		push.Parser, err = w.localParser(ctx)
+		if err != nil {
 			return waves.ScopeVerdict{}, err
 		}
 		push.View = func() (*view.View, error) { return w.View(ctx, false) }
@@ -88,7 +90,8 @@ func describeScope(v waves.ScopeVerdict) string {
 		fmt.Fprintf(&b, "protected, and not named literally in the scope: %s\n", markdown.Line(file))
 	}
 	if len(v.Outside)+len(v.Protected) > 0 {
-		fmt.Fprintf(&b, "Take these changes out of wave %s, or add the paths to its issue's scope and give /amend.\n", joinNumbers(v.Waves, ", "))
+		fmt.Fprintf(&b, "Take these changes out of wave %s, or add the paths to its issue's scope and give /amend.\n",
+			joinNumbers(v.Waves, ", "))
 	}
 	return b.String()
 }

@@ -18,8 +18,8 @@ import (
 	"landfall/waves"
 )
 
-// harbour is a repository with a bot that keeps its memory and whose clock can be set ahead.
-type harbour struct {
+// botRepo is a repository with a bot that keeps its memory and whose clock can be set ahead.
+type botRepo struct {
 	*giteatest.Repo
 	t     *testing.T
 	bot   *bot.Bot
@@ -32,14 +32,20 @@ type harbour struct {
 const (
 	unitProof     = "proofs:\n  unit: {run: '! grep -rq broken src'}\n"
 	workflowRoute = "  routes: [{name: cloud, workflow: wave.yml, inputs: {model: large}, lanes: %d}]\n"
-	bareWorkflow  = "on:\n  workflow_dispatch:\n    inputs: {wave: {}, attempt: {}, model: {}}\njobs:\n  work:\n    runs-on: ubuntu-latest\n    steps: [{run: 'true'}]\n"
+	bareWorkflow  = "on:\n  workflow_dispatch:\n    inputs: {wave: {}, attempt: {}, model: {}}\n" +
+		"jobs:\n  work:\n    runs-on: ubuntu-latest\n    steps: [{run: 'true'}]\n"
 )
 
-// newHarbour pushes a config, a few folders and further files, and lets the bot adopt the repository.
-func newHarbour(t *testing.T, config string, files ...string) *harbour {
+// newBotRepo pushes a config, a few folders and further files, and lets the bot adopt the repository.
+func newBotRepo(t *testing.T, config string, files ...string) *botRepo {
 	t.Helper()
-	h := &harbour{Repo: giteatest.Shared(t).NewRepo(t), t: t}
-	h.Commit("Start", append([]string{".landfall.yml", config, "src/a/a.txt", "a\n", "src/b/b.txt", "b\n", "src/c/c.txt", "c\n", "README.md", "Hello\n"}, files...)...)
+	h := &botRepo{Repo: giteatest.Shared(t).NewRepo(t), t: t}
+	if !strings.Contains(config+fmt.Sprint(files), "workflow") && !strings.Contains(config, "watch") {
+		h.WithoutActions()
+	}
+	h.Commit("Start", append([]string{
+		".landfall.yml", config, "src/a/a.txt", "a\n", "src/b/b.txt", "b\n", "src/c/c.txt", "c\n", "README.md", "Hello\n",
+	}, files...)...)
 	h.Push()
 	h.proxy = h.Server.NewProxy(t)
 	h.restart()
@@ -47,18 +53,20 @@ func newHarbour(t *testing.T, config string, files ...string) *harbour {
 	return h
 }
 
-func (h *harbour) restart() {
-	h.bot = bot.New(giteatest.NewClient(h.proxy.URL, h.Server.Token(giteatest.Bot)), bot.Options{Now: func() time.Time { return cmp.Or(h.stopped, time.Now().Add(h.ahead)) }})
+func (h *botRepo) restart() {
+	h.bot = bot.New(giteatest.NewClient(h.proxy.URL, h.Server.Token(giteatest.Bot)), bot.Options{
+		Now: func() time.Time { return cmp.Or(h.stopped, time.Now().Add(h.ahead)) },
+	})
 }
 
 // pass is one catch-up of the bot.
-func (h *harbour) pass(events ...forge.Event) bot.Outcome {
+func (h *botRepo) pass(events ...forge.Event) bot.Outcome {
 	h.t.Helper()
 	return giteatest.Must(h.bot.Handle(h.t.Context(), h.Name, events...))(h.t)
 }
 
 // settled checks that neither this bot nor a fresh one has anything left to do.
-func (h *harbour) settled() {
+func (h *botRepo) settled() {
 	h.t.Helper()
 	h.pass() // it may have moved a branch that it has yet to converge
 	for range 2 {
@@ -70,7 +78,7 @@ func (h *harbour) settled() {
 }
 
 // idles waits for a pass that keeps to the budget of a repository in which nothing happens.
-func (h *harbour) idles() {
+func (h *botRepo) idles() {
 	h.t.Helper()
 	giteatest.Await(h.t, "a pass costs at most four requests", func() bool {
 		h.proxy.Take()
@@ -79,21 +87,30 @@ func (h *harbour) idles() {
 	})
 }
 
-// ask gives a command and returns the bot's answer.
-func (h *harbour) ask(user string, issue int, command string) string {
+// ask gives a command and returns its answer: a reply, or the wave's status comment, which a terminal may have posted.
+func (h *botRepo) ask(user string, issue int, command string) string {
 	h.t.Helper()
 	asked := h.Say(user, issue, command)
 	h.pass(forge.Event{Kind: forge.EventComment, Number: issue, CommentID: asked.ID})
-	for _, body := range h.Said(giteatest.Bot, issue) {
-		if voice.Carries(body, slash.Answered(asked.ID)) {
-			return body
+	for _, c := range giteatest.Must(h.As(giteatest.Bot).Comments(h.t.Context(), issue))(h.t) {
+		if voice.Carries(c.Body, slash.Answered(asked.ID)) {
+			return c.Body
 		}
 	}
 	return ""
 }
 
+// tell gives one command on several issues, which one pass runs.
+func (h *botRepo) tell(user, command string, issues ...int) {
+	h.t.Helper()
+	for _, issue := range issues {
+		h.Say(user, issue, command)
+	}
+	h.pass()
+}
+
 // wave runs `landfall wave` in the clone.
-func (h *harbour) wave(user string, command string, issue int, args ...string) clitest.Result {
+func (h *botRepo) wave(user string, command string, issue int, args ...string) clitest.Result {
 	h.t.Helper()
 	if issue > 0 {
 		args = append([]string{strconv.Itoa(issue)}, args...)
@@ -105,12 +122,12 @@ func needText(scope string, more ...string) string {
 	return "### Objective\nDo the work.\n### Scope\n" + scope + "\n### Verification\n- proof:unit\n" + strings.Join(more, "\n")
 }
 
-func (h *harbour) need(scope string, more ...string) int {
+func (h *botRepo) need(scope string, more ...string) int {
 	h.t.Helper()
 	return h.NewIssue(giteatest.Maintainer, "Work on "+scope, needText(scope, more...))
 }
 
-func (h *harbour) editBody(issue int, body string) {
+func (h *botRepo) editBody(issue int, body string) {
 	h.t.Helper()
 	h.API(giteatest.Maintainer, "PATCH", fmt.Sprint("/issues/", issue), giteatest.JSON{"body": body}, nil)
 }
@@ -134,7 +151,7 @@ type shownContract struct {
 }
 
 // want checks a wave's phase in the ledger and on its issue, and returns its contract.
-func (h *harbour) want(issue int, phase string) shownContract {
+func (h *botRepo) want(issue int, phase string) shownContract {
 	h.t.Helper()
 	c := clitest.Decode[shownContract](h.t, h.wave(giteatest.Reader, "show", issue, "--json").Want(h.t, 0))
 	labels := slices.DeleteFunc(h.Issue(issue).Labels, func(name string) bool { return name == "wave/unverified" })
@@ -145,7 +162,7 @@ func (h *harbour) want(issue int, phase string) shownContract {
 }
 
 // said is all of an issue's comments, since a terminal speaks under its user's name.
-func (h *harbour) said(issue int) string {
+func (h *botRepo) said(issue int) string {
 	h.t.Helper()
 	var bodies []string
 	for _, c := range giteatest.Must(h.As(giteatest.Bot).Comments(h.t.Context(), issue))(h.t) {
@@ -154,7 +171,7 @@ func (h *harbour) said(issue int) string {
 	return strings.Join(bodies, "\n\n")
 }
 
-func (h *harbour) holds(text string, parts ...string) {
+func (h *botRepo) holds(text string, parts ...string) {
 	h.t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -164,7 +181,7 @@ func (h *harbour) holds(text string, parts ...string) {
 }
 
 // status checks the newest status of a context on a commit.
-func (h *harbour) status(sha, name string, state forge.State, parts ...string) {
+func (h *botRepo) status(sha, name string, state forge.State, parts ...string) {
 	h.t.Helper()
 	status, _ := forge.LatestStatus(giteatest.Must(h.As(giteatest.Bot).Statuses(h.t.Context(), sha))(h.t), name)
 	if status.State != state {
@@ -174,15 +191,15 @@ func (h *harbour) status(sha, name string, state forge.State, parts ...string) {
 }
 
 // onto checks out the server's branch.
-func (h *harbour) onto(branch string) {
+func (h *botRepo) onto(branch string) {
 	h.t.Helper()
 	h.Git("fetch", "--quiet", "origin", branch)
 	h.Git("checkout", "--quiet", "-B", branch, "FETCH_HEAD")
 }
 
-func (h *harbour) ledger() string { return h.Ref("refs/heads/landfall/ledger") }
+func (h *botRepo) ledger() string { return h.Ref("refs/heads/landfall/ledger") }
 
-func (h *harbour) pullOf(issue int) forge.Pull {
+func (h *botRepo) pullOf(issue int) forge.Pull {
 	h.t.Helper()
 	for _, p := range slices.Backward(giteatest.Must(h.As(giteatest.Bot).Pulls(h.t.Context(), forge.PullQuery{}))(h.t)) {
 		if p.Head == fmt.Sprint("wave/", issue) {
@@ -194,10 +211,44 @@ func (h *harbour) pullOf(issue int) forge.Pull {
 }
 
 // merge merges a pull request as a maintainer would.
-func (h *harbour) merge(pull forge.Pull, style string) {
+func (h *botRepo) merge(pull forge.Pull, style string) {
 	h.t.Helper()
 	h.API(giteatest.Maintainer, "PATCH", "", giteatest.JSON{"has_pull_requests": true, "default_merge_style": style}, nil)
 	if err := h.As(giteatest.Maintainer).MergePull(h.t.Context(), pull.Number, pull.HeadSHA); err != nil {
 		h.t.Fatal(err)
 	}
+}
+
+func (h *botRepo) rows(args ...string) map[int]waves.Row {
+	h.t.Helper()
+	rows := map[int]waves.Row{}
+	for _, row := range clitest.Decode[[]waves.Row](h.t, h.wave(giteatest.Reader, "list", 0, append(args, "--json")...).Want(h.t, 0)) {
+		rows[row.Issue] = row
+	}
+	return rows
+}
+
+func (h *botRepo) dispatched(scope string, args ...string) int {
+	h.t.Helper()
+	issue := h.need(scope)
+	h.wave(giteatest.Maintainer, "dispatch", issue, args...).Want(h.t, 0)
+	return issue
+}
+
+// newWorkflowRepo is a botRepo with a workflow route, and a runner to take its jobs.
+func newWorkflowRepo(t *testing.T, lanes int, settings string) (*botRepo, *giteatest.Runner) {
+	t.Helper()
+	h := newBotRepo(t, unitProof+"waves:\n"+fmt.Sprintf(workflowRoute, lanes)+settings, ".gitea/workflows/wave.yml", bareWorkflow)
+	return h, h.NewRunner()
+}
+
+// take takes the job that must be waiting.
+func (h *botRepo) take(runner *giteatest.Runner, wave, attempt int) *giteatest.Job {
+	h.t.Helper()
+	job := runner.Take()
+	if job == nil || job.Input("wave") != fmt.Sprint(wave) || job.Input("attempt") != fmt.Sprint(attempt) ||
+		job.Ref != fmt.Sprint("refs/heads/wave/", wave) {
+		h.t.Fatalf("want the job of wave %d, attempt %d, got %.300v\n%s", wave, attempt, fmt.Sprint(job), h.said(wave))
+	}
+	return job
 }

@@ -3,7 +3,6 @@ package cli_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 
 func TestAClaimedWaveIsPushedStraightToMasterAndLands(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	first, second, rider := h.need("src/a/"), h.need("src/a/a.txt"), h.need("src/b/")
 	h.wave(giteatest.Member, "claim", first, "--agent", "laptop", "--contract", h.t.TempDir()+"/contract.json").Want(t, 0, "Claimed", "src/a/")
 	h.wave(giteatest.Member, "claim", first, "--agent", "other").Want(t, 1, "the agent `laptop`")
@@ -58,62 +57,11 @@ func TestAClaimedWaveIsPushedStraightToMasterAndLands(t *testing.T) {
 	}
 }
 
-func TestAWaveLandsWithItsOwnCommitsInEveryMergeStyle(t *testing.T) {
-	t.Parallel()
-	for style, want := range map[string][]string{
-		"rebase-merge": {"One", "Two"}, "squash": {"Wave 1"}, "git merge": {"One", "Two"}, "git rebase": {"One", "Two"},
-		"git squash": {"Squashed"},
-	} {
-		t.Run(style, func(t *testing.T) {
-			t.Parallel()
-			h := newHarbour(t, unitProof)
-			n := h.need("src/a/")
-			h.wave(giteatest.Member, "dispatch", n).Want(t, 0, "Attempt 1 is with member")
-			h.Git("switch", "--quiet", "-c", "wave/1")
-			h.Commit("One", "src/a/a.txt", "one")
-			tip := h.Commit("Two", "src/a/two.txt", "two")
-			h.Git("switch", "--quiet", "master")
-			h.Commit("Meanwhile", "README.md", "changed")
-			h.Push("master", "wave/1")
-			h.holds(h.ask(giteatest.Member, n, "/done"), "a maintainer to merge #2")
-			switch style {
-			case "git merge":
-				h.Git("merge", "--quiet", "--no-edit", "wave/1")
-				h.Push("master", ":wave/1")
-			case "git squash":
-				h.Git("merge", "--quiet", "--squash", "wave/1")
-				h.Git("commit", "--quiet", "--no-edit")
-				h.Push("master")
-			case "git rebase":
-				h.Git("cherry-pick", "master..wave/1")
-				h.Push("master")
-			default:
-				h.merge(h.pullOf(n), style)
-				h.Push(":wave/1")
-			}
-			h.restart()
-			h.pass()
-			c := h.want(n, "landed")
-			h.onto("master")
-			subjects := strings.Split(h.Git(append([]string{"show", "--no-patch", "--format=%s"}, c.Ext.Wave.Commits...)...), "\n")
-			if !slices.EqualFunc(subjects, want, strings.HasPrefix) || c.Ext.Wave.Landing.Commit != h.Head() || c.Ext.Wave.Landing.Head != tip || h.Issue(n).Open {
-				t.Errorf("it landed with %q as %+v", subjects, c.Ext.Wave.Landing)
-			}
-			h.Git("merge-base", "--is-ancestor", c.Ext.Wave.Commits[0], "master")
-			if strings.Contains(h.said(n), "inside this wave's locks") {
-				t.Errorf("its own work was taken for another's:\n%s", h.said(n))
-			}
-		})
-	}
-}
-
 func TestOnlyAHeadThatGitMergedCarriesProofsAndItsVerdict(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	outrun, squashed, unpushed := h.need("src/a/"), h.need("src/b/"), h.need("src/c/")
-	for _, n := range []int{outrun, squashed, unpushed} {
-		h.wave(giteatest.Bot, "admit", n).Want(t, 0)
-	}
+	h.tell(giteatest.Maintainer, "/admit", outrun, squashed, unpushed)
 	h.Git("switch", "--quiet", "-c", "wave/1")
 	h.Commit("Stray", "README.md", "stray")
 	behind := h.Commit("Take it back", "README.md", "Hello\n", "src/a/a.txt", "one")
@@ -150,10 +98,9 @@ func TestOnlyAHeadThatGitMergedCarriesProofsAndItsVerdict(t *testing.T) {
 
 func TestAWaveEndsWithItsIssueButNotWhenIssuesAreSwitchedOff(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	holder, waiter := h.need("src/a/"), h.need("src/a/")
-	h.wave(giteatest.Bot, "dispatch", holder).Want(t, 0)
-	h.wave(giteatest.Bot, "dispatch", waiter).Want(t, 0)
+	h.tell(giteatest.Maintainer, "/dispatch", holder, waiter)
 	h.API(giteatest.Maintainer, "PATCH", "", giteatest.JSON{"has_issues": false}, nil)
 	before := h.ledger()
 	if _, err := waves.New(waves.Options{}).Pass(t.Context(), h.View(giteatest.Bot), giteatest.Applier()); h.ledger() != before {
@@ -170,7 +117,7 @@ func TestAWaveEndsWithItsIssueButNotWhenIssuesAreSwitchedOff(t *testing.T) {
 
 func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof+"waves: {land: auto}\n")
+	h := newBotRepo(t, unitProof+"waves: {land: auto}\n")
 	n := h.need("src/a/")
 	h.wave(giteatest.Member, "dispatch", n).Want(t, 0)
 	h.Commit("Meanwhile", "README.md", "changed")
@@ -178,7 +125,6 @@ func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {
 	stale := h.Commit("Work", "src/a/a.txt", "work")
 	h.Push("master", "wave/1")
 	h.wave(giteatest.Member, "prove", n).Want(t, 0)
-	h.API(giteatest.Maintainer, "POST", "/branch_protections", giteatest.JSON{"rule_name": "master", "required_approvals": 1}, nil)
 	h.holds(h.ask(giteatest.Member, n, "/done"), "run `landfall wave prove` there")
 	if h.onto("wave/1"); h.Head() == stale {
 		t.Fatal("the branch was not brought up to date")
@@ -189,9 +135,10 @@ func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {
 	h.want(n, "blocked")
 	h.holds(h.said(n), "@member This wave is blocked (`pull_request_closed`)")
 	h.wave(giteatest.Member, "prove", n).Want(t, 0)
+	h.API(giteatest.Maintainer, "POST", "/branch_protections", giteatest.JSON{"rule_name": "master", "required_approvals": 1}, nil)
 	h.holds(h.ask(giteatest.Member, n, "/hold\n/done"), "since it is on hold")
-	h.holds(h.ask(giteatest.Member, n, "/hold cancel"), "which it refuses", "approvals")
-	h.holds(h.ask(giteatest.Reader, n, "/status"), "the base's protection")
+	h.holds(h.ask(giteatest.Member, n, "/hold cancel"), "an approval of #")
+	h.holds(h.ask(giteatest.Reader, n, "/status"), "the protection of `master`")
 	h.ahead = time.Hour
 	h.idles()
 	h.API(giteatest.Maintainer, "POST", fmt.Sprintf("/pulls/%d/reviews", h.pullOf(n).Number), giteatest.JSON{"event": "APPROVED"}, nil)
@@ -203,7 +150,7 @@ func TestAutoLandingWaitsForProofsHoldsAndProtection(t *testing.T) {
 
 func TestAWrongCloseEndsNoWaveAndAPersonsCloseDoes(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	n := h.need("src/a/")
 	h.wave(giteatest.Member, "dispatch", n).Want(t, 0)
 	h.Commit("This does not fix #1", "src/a/a.txt", "half")

@@ -9,25 +9,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"landfall/cmd/internal/cli/clitest"
 	"landfall/internal/giteatest"
-	"landfall/waves"
 )
 
-func (h *harbour) rows(args ...string) map[int]waves.Row {
-	h.t.Helper()
-	rows := map[int]waves.Row{}
-	for _, row := range clitest.Decode[[]waves.Row](h.t, h.wave(giteatest.Reader, "list", 0, append(args, "--json")...).Want(h.t, 0)) {
-		rows[row.Issue] = row
-	}
-	return rows
+func TestAdmissionsFromSeparateProcessesAllArrive(t *testing.T) {
+	t.Parallel()
+	admitAtOnce(t, 4)
 }
 
-func TestTwentyAdmissionsFromSeparateProcessesAllArrive(t *testing.T) {
-	t.Parallel()
-	h := newHarbour(t, unitProof)
+// admitAtOnce races so many processes. Its cost grows with their square, so the soak has the large race.
+func admitAtOnce(t *testing.T, count int) {
+	h := newBotRepo(t, unitProof)
 	var racers []*exec.Cmd
-	for i := range 20 {
+	for i := range count {
 		cmd := exec.CommandContext(t.Context(), giteatest.Binary(t, "landfall"), "wave", "admit", fmt.Sprint(h.need(fmt.Sprintf("src/n%d/", i))))
 		cmd.Dir, cmd.Env = t.TempDir(), h.Env(giteatest.Maintainer)
 		racers = append(racers, cmd)
@@ -45,10 +39,10 @@ func TestTwentyAdmissionsFromSeparateProcessesAllArrive(t *testing.T) {
 		t.Fatal(err)
 	}
 	h.onto("landfall/ledger")
-	if rows, commits := h.rows(), h.Git("rev-list", "--count", "HEAD"); len(rows) != 20 || commits != "20" {
+	if rows, commits := h.rows(), h.Git("rev-list", "--count", "HEAD"); len(rows) != count || commits != fmt.Sprint(count) {
 		t.Errorf("%d waves in %s commits", len(rows), commits)
 	}
-	for issue := 1; issue <= 20; issue++ {
+	for issue := 1; issue <= count; issue++ {
 		if labels := h.Issue(issue).Labels; !slices.Equal(labels, []string{"wave/approved"}) {
 			t.Errorf("issue %d has the labels %q", issue, labels)
 		}
@@ -57,25 +51,24 @@ func TestTwentyAdmissionsFromSeparateProcessesAllArrive(t *testing.T) {
 
 func TestDamagedNewerAndExtendedContracts(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	damaged, newer, extended := h.need("src/a/"), h.need("src/b/"), h.need("src/c/")
 	behindDamaged, behindNewer := h.need("src/a/a.txt"), h.need("src/b/b.txt")
 	for _, issue := range []int{damaged, newer} {
-		h.wave(giteatest.Maintainer, "dispatch", issue).Want(t, 0)
+		h.Say(giteatest.Maintainer, issue, "/dispatch")
 	}
-	h.wave(giteatest.Maintainer, "admit", extended).Want(t, 0)
+	h.ask(giteatest.Maintainer, extended, "/admit")
 
 	h.onto("landfall/ledger")
 	file := func(issue int) string { return fmt.Sprintf("contracts/ADMIT-wave-%d.json", issue) }
 	read := func(issue int) string { return h.Git("show", "HEAD:"+file(issue)) }
 	future := strings.Replace(read(newer), `"schema": 1`, `"schema": 2`, 1)
 	h.Commit("Edit by hand", file(damaged), read(damaged)[:200], file(newer), future, file(extended),
-		strings.NewReplacer(`"schema": 1,`, `"ticket": 7,`, `"identities": {`, `"identities": {"cost": {"hours": 3},`, `"checkpoints": [`+"\n    {", `"checkpoints": [{"seen": true,`).Replace(read(extended)))
+		strings.NewReplacer(`"schema": 1,`, `"ticket": 7,`, `"identities": {`, `"identities": {"cost": {"hours": 3},`,
+			`"checkpoints": [`+"\n    {", `"checkpoints": [{"seen": true,`).Replace(read(extended)))
 	h.Push("landfall/ledger")
 
-	for _, issue := range []int{extended, behindDamaged, behindNewer} {
-		h.ask(giteatest.Maintainer, issue, "/dispatch")
-	}
+	h.tell(giteatest.Maintainer, "/dispatch", extended, behindDamaged, behindNewer)
 	h.restart()
 	h.holds(strings.Join(h.pass().Warnings, "\n"), file(damaged), file(newer))
 	rows := h.rows()

@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"landfall/internal/change"
 	"landfall/internal/config"
-	"landfall/internal/view"
 	"landfall/waves"
 )
 
@@ -22,8 +20,9 @@ func (w *waveRun) reportCommand() *cobra.Command {
 		Short: "Refresh and print a wave's report, or with --since a digest of all waves",
 		Long: "Refresh a wave's report on its issue and on the ledger, in any phase, and print it. Without write\n" +
 			"access it is only printed. With --since, print a digest of all waves instead.",
-		Example: "  landfall wave report 42\n  landfall wave report 42 --json\n  landfall wave report --since 24h --post 7",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  landfall wave report 42\n  landfall wave report 42 --json\n  landfall wave report --since 24h --post 7\n" +
+			"  landfall wave report --since 24h --repo 'acme/*' --post acme/ops#7",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch digest := cmd.Flags().Changed("since"); {
 			case digest && len(args) > 0:
@@ -39,7 +38,7 @@ func (w *waveRun) reportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&since, "since", "", "sum up the open waves, and those that finished in this `PERIOD`: 24h, 7d or 2030-01-02")
-	cmd.Flags().StringVar(&post, "post", "", "also put the digest on this `ISSUE`")
+	cmd.Flags().StringVar(&post, "post", "", "also put the digest on this `ISSUE`; with several repositories, as owner/name#7")
 	cmd.Flags().DurationVar(&wait, "wait", defaultWait, waitUsage)
 	w.DryRunFlag(cmd)
 	return cmd
@@ -55,32 +54,19 @@ func (w *waveRun) report(ctx context.Context, typed string, wait time.Duration) 
 		return err
 	}
 	apply := w.Applier()
-	defer w.rehearsed(apply)
-	report, err := w.refreshReport(ctx, engine, v, apply, issue, wait)
+	defer w.printDryRun(apply)
+	report, err := engine.GiveReport(ctx, v, apply, w.caller(wait), issue)
 	if err != nil {
 		return err
 	}
 	return printInJob(w.App, report, report.Markdown(v.Repo.Links()))
 }
 
-func (w *waveRun) refreshReport(ctx context.Context, engine *waves.Engine, v *view.View, apply *change.Applier, issue int, wait time.Duration) (*waves.Report, error) {
-	const onlyPrinted = "the report on the issue was not refreshed, since this token cannot write the ledger: a maintainer can give /report"
-	report, err := engine.RefreshReport(ctx, v, apply, issue)
-	if !errors.Is(err, waves.ErrReadOnly) {
-		return report, err
-	}
-	me, err := v.Voice.Me(ctx)
-	// The bot takes no command from a job, or from a user who cannot be shown to be a writer.
-	if writer, _ := v.Voice.IsWriter(ctx, me); err != nil || !writer || me.Actions {
-		w.warn(onlyPrinted)
-		return report, err
-	}
-	_, err = w.askBot(ctx, v, waves.Request{Command: "report", Issue: issue}, wait)
-	return report, err
-}
-
 func (w *waveRun) digest(ctx context.Context, since, post string) error {
 	period, err := readPeriod(since)
+	if err == nil && w.several() {
+		return w.digestAll(ctx, period, post)
+	}
 	issue := 0
 	if err == nil && post != "" {
 		issue, err = issueNumber(post)
@@ -93,7 +79,7 @@ func (w *waveRun) digest(ctx context.Context, since, post string) error {
 		return err
 	}
 	apply := w.Applier()
-	defer w.rehearsed(apply)
+	defer w.printDryRun(apply)
 	digest, err := engine.Digest(ctx, v, apply, period, issue)
 	if err != nil {
 		return err

@@ -9,11 +9,10 @@ import (
 
 	"landfall/cmd/internal/cli/clitest"
 	"landfall/internal/giteatest"
-	"landfall/waves"
 )
 
 // report returns an issue's one report comment, and checks its label.
-func (h *harbour) report(issue int, unverified bool) string {
+func (h *botRepo) report(issue int, unverified bool) string {
 	h.t.Helper()
 	found := slices.DeleteFunc(h.Said(giteatest.Bot, issue), func(body string) bool { return !strings.Contains(body, "### Verification") })
 	if len(found) != 1 || h.Issue(issue).HasLabel("wave/unverified") != unverified {
@@ -22,51 +21,16 @@ func (h *harbour) report(issue int, unverified bool) string {
 	return found[0]
 }
 
-func (h *harbour) admitted(objective, scope, verification string) int {
+func (h *botRepo) admitted(objective, scope, verification string) int {
 	h.t.Helper()
 	issue := h.NewIssue(giteatest.Maintainer, "Work on "+scope, "### Objective\n"+objective+"\n### Scope\n"+scope+"\n### Verification\n"+verification)
 	h.wave(giteatest.Bot, "admit", issue).Want(h.t, 0)
 	return issue
 }
 
-func TestAReportHasTheWavesOwnCommitsInEveryMergeStyle(t *testing.T) {
-	t.Parallel()
-	h := newHarbour(t, unitProof)
-	styles := []string{"fast-forward-only", "merge", "squash", "rebase", "rebase-merge"}
-	h.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"has_pull_requests": true, "allow_fast_forward_only_merge": true}, nil)
-	issues := map[string]int{}
-	for _, style := range styles {
-		issue := h.admitted("Please (1) add it and (2) test it.", "src/"+style+"/", "- proof:unit")
-		h.Git("checkout", "--quiet", "-b", fmt.Sprint("wave/", issue), "master")
-		h.Commit("Add for "+style+"\n\nWave-Item: 1", "src/"+style+"/code", "one\ntwo\n")
-		h.Commit("Test for "+style+"\n\nWave-Item: 2", "src/"+style+"/test", "three\n")
-		h.Push()
-		h.wave(giteatest.Member, "prove", issue).Want(t, 0)
-		issues[style] = issue
-	}
-	// The bot hears of none of the merges until all are made.
-	for _, style := range styles {
-		h.merge(giteatest.Must(h.As(giteatest.Member).CreatePull(t.Context(), fmt.Sprint("wave/", issues[style]), "master", "Work", ""))(t), style)
-	}
-	h.pass()
-	for style, issue := range issues {
-		h.holds(h.report(issue, false), fmt.Sprintf("**Wave %d landed, verified: 1 passed; 2 files changed, within the scope.**\n", issue), "+3 -0 lines", "| passed | `member` |")
-		r := clitest.Decode[waves.Report](t, h.wave(giteatest.Reader, "report", issue, "--json", "--dry-run").Want(t, 0))
-		for i, subject := range []string{"Add for " + style, "Test for " + style} {
-			if c := r.Commits[i]; c.Subject != subject || !slices.Equal(r.Items[i].Commits, []string{c.SHA}) || (c.SquashedInto != "") != (style == "squash") {
-				t.Errorf("%s: item %d is %+v, of the commits %+v", style, i+1, r.Items[i], r.Commits)
-			}
-		}
-		if h.Issue(issue).Open {
-			t.Errorf("%s: the issue is open", style)
-		}
-	}
-	h.settled()
-}
-
 func TestAReportFromAdmissionToALateProof(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof+"waves: {shared: [CHANGES]}\n",
+	h := newBotRepo(t, unitProof+"waves: {shared: [CHANGES]}\n",
 		".gitea/workflows/ci.yml", "on: push\njobs:\n  ci:\n    runs-on: ubuntu-latest\n    steps: [{run: 'true'}]\n")
 	h.API(giteatest.Maintainer, http.MethodPost, "/branch_protections", giteatest.JSON{
 		"rule_name": "landfall/ledger", "enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": []string{giteatest.Bot},
@@ -114,7 +78,8 @@ func TestAReportFromAdmissionToALateProof(t *testing.T) {
 	waiting := h.need("src/c/", fmt.Sprint("### After\n#", log))
 	h.wave(giteatest.Bot, "dispatch", waiting).Want(t, 0)
 	for range 2 {
-		inJob("report", "--since", "7d", "--post", fmt.Sprint(log)).Want(t, 0, "2 landed (1 unverified), 1 queued", fmt.Sprintf("waits for #%d to close", log))
+		inJob("report", "--since", "7d", "--post", fmt.Sprint(log)).
+			Want(t, 0, "2 landed (1 unverified), 1 queued", fmt.Sprintf("waits for #%d to close", log))
 	}
 	if n := strings.Count(strings.Join(h.Said("gitea-actions", log), ""), "### Landed"); n != 1 {
 		t.Errorf("%d digests were posted", n)
@@ -126,7 +91,8 @@ func TestAReportFromAdmissionToALateProof(t *testing.T) {
 func TestAWrongCallOfReport(t *testing.T) {
 	t.Parallel()
 	for args, says := range map[string]string{
-		"": "--since 24h", "1 --since 1h": "--post", "--post 1": "give --since", "--since yesterday": "24h, 7d", "--since -1h": "24h, 7d", "one": "not an issue",
+		"": "--since 24h", "1 --since 1h": "--post", "--post 1": "give --since", "--since yesterday": "24h, 7d",
+		"--since -1h": "24h, 7d", "one": "not an issue",
 	} {
 		clitest.Run(t, t.TempDir(), nil, append([]string{"wave", "report"}, strings.Fields(args)...)...).Want(t, 2, says)
 	}

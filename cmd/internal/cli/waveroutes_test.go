@@ -1,10 +1,9 @@
 package cli_test
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 )
 
 // onRoute checks who builds a wave, or with the route "" that it is queued and what it waits for.
-func (h *harbour) onRoute(issue int, route string, waitsFor ...string) {
+func (h *botRepo) onRoute(issue int, route string, waitsFor ...string) {
 	h.t.Helper()
 	row := h.rows()[issue]
 	if route == "" && row.Phase != "queued" || route != "" && (row.Phase != "building" || row.Route != route) {
@@ -21,16 +20,9 @@ func (h *harbour) onRoute(issue int, route string, waitsFor ...string) {
 	h.holds(row.WaitingFor, waitsFor...)
 }
 
-func (h *harbour) dispatched(scope string, args ...string) int {
-	h.t.Helper()
-	issue := h.need(scope)
-	h.wave(giteatest.Maintainer, "dispatch", issue, args...).Want(h.t, 0)
-	return issue
-}
-
 func TestRoutesFillByTierAndHeedRestsAndTheSnapshot(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof+`waves:
+	h := newBotRepo(t, unitProof+`waves:
   routes:
     - {name: team, assignee: member, tier: 3, lanes: 2}
     - {name: large, workflow: wave.yml, tier: 1, pool: vendor, lanes: 2}
@@ -42,19 +34,14 @@ func TestRoutesFillByTierAndHeedRestsAndTheSnapshot(t *testing.T) {
 	}))
 	defer snapshot.Close()
 
-	first, easy := h.dispatched("src/a/"), h.need("src/b/", "### Difficulty\nEasy")
-	h.onRoute(first, "large")
-	h.wave(giteatest.Maintainer, "dispatch", easy).Want(t, 0)
-	h.onRoute(easy, "small")
+	first := h.need("src/a/", "### Difficulty\nEasy")
+	h.ask(giteatest.Maintainer, first, "/dispatch")
+	h.onRoute(first, "small")
 
-	h.wave(giteatest.Member, "fail", first, "--capacity", "--retry-after", "30m").Want(t, 0)
+	h.wave(giteatest.Member, "fail", first, "--capacity", "--resets-at", "tomorrow").Want(t, 2, "--resets-at")
+	h.wave(giteatest.Member, "fail", first, "--capacity", "--retry-after", "30m", "--units", "1000000").Want(t, 0)
 	h.pass()
-	h.onRoute(first, "team")
-	if spent := h.want(first, "building").Ext.Wave.Spent; spent != 0 || !slices.Contains(h.Issue(first).Assignees, giteatest.Member) {
-		t.Errorf("%d attempts are spent, and the assignees are %q", spent, h.Issue(first).Assignees)
-	}
-	pinned := h.dispatched("src/c/", "--route", "large")
-	h.onRoute(pinned, "", "large rests until")
+	h.onRoute(first, "", "rests until")
 
 	last := h.dispatched("docs/", "--snapshot-url", snapshot.URL)
 	h.holds(h.rows("--snapshot-url", snapshot.URL)[last].WaitingFor, "team is turned off")
@@ -62,28 +49,15 @@ func TestRoutesFillByTierAndHeedRestsAndTheSnapshot(t *testing.T) {
 	h.wave(giteatest.Bot, "tick", 0, "--snapshot-url", snapshot.URL).Want(t, 0, "filters no route")
 	h.onRoute(last, "team")
 
+	h.wave(giteatest.Maintainer, "dispatch", first, "--route", "large").Want(t, 0)
 	h.ahead = 31 * time.Minute
 	h.pass()
-	h.onRoute(pinned, "large")
-}
-
-func TestALearningRouteEarnsItsLanesFromSamples(t *testing.T) {
-	t.Parallel()
-	h := newHarbour(t, unitProof+"waves:\n  routes: [{name: cloud, workflow: wave.yml, lanes: 4, learn: true}]\n", ".gitea/workflows/wave.yml", bareWorkflow)
-	a, b, c := h.dispatched("src/a/"), h.dispatched("src/b/"), h.dispatched("src/c/")
-	h.onRoute(b, "", "1 of 1 taken")
-
-	h.wave(giteatest.Member, "claim", a).Want(t, 0)
-	h.wave(giteatest.Member, "heartbeat", a, "--units", "1000000").Want(t, 0)
-	h.pass()
-	h.onRoute(b, "cloud")
-	h.onRoute(c, "", "2 of 2 taken")
-
-	// The second lane brings nothing, so it is not filled again.
-	h.wave(giteatest.Member, "claim", b).Want(t, 0)
-	h.wave(giteatest.Member, "fail", b, "--units", "1").Want(t, 0)
-	h.pass()
-	h.onRoute(b, "", "1 of 1 taken")
+	h.onRoute(first, "large")
 	h.onto("landfall/ledger")
-	h.holds(h.Git("show", "HEAD:routes.json"), `"units": 1000000`, fmt.Sprintf(`"key": "%d/1"`, b))
+	h.holds(h.Git("show", "HEAD:routes.json"), `"units": 1000000`, `"key": "1/1"`)
+
+	resets := time.Now().Add(2 * time.Hour)
+	h.wave(giteatest.Member, "fail", first, "--capacity", "--resets-at", strconv.FormatInt(resets.Unix(), 10)).Want(t, 0)
+	h.pass()
+	h.onRoute(first, "", "large rests until "+resets.UTC().Format("2006-01-02 15:04"))
 }

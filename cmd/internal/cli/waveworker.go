@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -19,8 +18,8 @@ import (
 	"landfall/waves"
 )
 
-// shift is one command of a worker.
-type shift struct {
+// workerRun is one command of a worker.
+type workerRun struct {
 	*waveRun
 	opts  waves.WorkerOptions
 	apply *change.Applier
@@ -34,7 +33,7 @@ type shift struct {
 }
 
 func (w *waveRun) workerCommands() []*cobra.Command {
-	s := &shift{waveRun: w}
+	s := &workerRun{waveRun: w}
 	claim := s.command("claim", "Take an attempt, and get its contract; with --agent, get the wave's locks first",
 		"42 --agent laptop --contract contract.json\n  landfall wave claim 42 --attempt 1", s.claim)
 	claim.Flags().StringVar(&s.agent, "agent", "", "queue the wave for an agent of this `NAME` on your own machine; exit 1 while it must wait")
@@ -42,31 +41,62 @@ func (w *waveRun) workerCommands() []*cobra.Command {
 	claim.Flags().StringVar(&s.briefFile, "brief", "", "write the task, with the evidence of a failed attempt, to this `FILE` as Markdown")
 	claim.Flags().DurationVar(&s.wait, "wait", defaultWait, waitUsage)
 
-	prove := s.command("prove", "Run the contract's proofs, and record each on the checked-out commit", "42\n  landfall wave prove 42 --baseline", s.prove)
+	prove := s.command("prove", "Run the contract's proofs, and record each on the checked-out commit",
+		"42\n  landfall wave prove 42 --baseline", s.prove)
 	prove.Flags().BoolVar(&s.baseline, "baseline", false, "run them on the base commit, unless they have passed there")
 
-	heartbeat := s.command("heartbeat", "Show that the attempt is alive", "42 --units 12000", s.speak(func(ctx context.Context, worker *waves.Worker, _ string) (waves.Receipt, error) {
-		return worker.Heartbeat(ctx, s.units)
-	}))
-	finish := s.command("finish", "Say that the work is pushed and ready for review", "42 --notes notes.md --units 48000", s.speak(func(ctx context.Context, worker *waves.Worker, notes string) (waves.Receipt, error) {
-		return worker.Finish(ctx, s.units, notes)
-	}))
-	fail := s.command("fail", "Give the attempt up", "42 --reason 'the API is missing'\n  landfall wave fail 42 --capacity --retry-after 30m", s.fail)
+	heartbeat := s.command("heartbeat", "Show that the attempt is alive", "42 --units 12000",
+		s.speak(func(ctx context.Context, worker *waves.Worker, _ string) (waves.Receipt, error) {
+			return worker.Heartbeat(ctx, s.units)
+		}))
+	finish := s.command("finish", "Say that the work is pushed and ready for review", "42 --notes notes.md --units 48000",
+		s.speak(func(ctx context.Context, worker *waves.Worker, notes string) (waves.Receipt, error) {
+			return worker.Finish(ctx, s.units, notes)
+		}))
+	fail := s.command("fail", "Give the attempt up",
+		"42 --reason 'the API is missing'\n  landfall wave fail 42 --capacity --retry-after 30m", s.fail)
 	fail.Flags().StringVar(&s.reason, "reason", "", "why, for the next attempt to read")
 	fail.Flags().BoolVar(&s.capacity, "capacity", false, "a usage limit was hit: rest the route's pool, and spend no attempt")
 	fail.Flags().StringVar(&s.retryAfter, "retry-after", "", "with --capacity: how long the limit lasts, such as 30m or 900")
 	fail.Flags().StringVar(&s.resetsAt, "resets-at", "", "with --capacity: when it ends, in RFC 3339 or Unix seconds")
 	fail.MarkFlagsMutuallyExclusive("retry-after", "resets-at")
+	ask := s.askCommand()
+	ask.Flags().Float64Var(&s.units, "units", 0, "the work done in this attempt so far, such as tokens")
 	for _, cmd := range []*cobra.Command{heartbeat, finish, fail} {
 		cmd.Flags().Float64Var(&s.units, "units", 0, "the work done in this attempt so far, such as tokens")
 		if cmd != heartbeat {
 			cmd.Flags().StringVar(&s.notesFile, "notes", "", "a `FILE` with the worker's own account (- for standard input)")
 		}
 	}
-	return []*cobra.Command{claim, prove, heartbeat, finish, fail}
+	return []*cobra.Command{s.runCommand(), claim, prove, heartbeat, ask, finish, fail}
 }
 
-func (s *shift) command(name, short, example string, run func(context.Context) error) *cobra.Command {
+func (s *workerRun) askCommand() *cobra.Command {
+	var question waves.Question
+	cmd := s.command("ask", "Ask a maintainer a question, or for more paths; it spends no attempt",
+		"42 'LRU or FIFO?'\n  landfall wave ask 42 --path docs/proxy.md 'The option needs a line in the manual'",
+		s.speak(func(ctx context.Context, worker *waves.Worker, _ string) (waves.Receipt, error) {
+			question.Units = s.units
+			return worker.Ask(ctx, question)
+		}))
+	cmd.Use, cmd.Args = "ask [ISSUE] [QUESTION]", cobra.ArbitraryArgs
+	cmd.Flags().StringArrayVar(&question.Paths, "path", nil, "a `PATH` outside the scope that the work needs; repeatable")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		named := 0
+		if len(args) > 0 && issueForm().MatchString(strings.TrimSpace(args[0])) {
+			named = 1
+		}
+		question.Text = strings.TrimSpace(strings.Join(args[named:], " "))
+		if question.Text == "" && len(question.Paths) == 0 {
+			return Usagef("there is nothing to ask: give the question, or --path")
+		}
+		return run(cmd, args[:named])
+	}
+	return cmd
+}
+
+func (s *workerRun) command(name, short, example string, run func(context.Context) error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name + " [ISSUE]", Short: short, Example: "  landfall wave " + name + " " + example, Args: cobra.MaximumNArgs(1),
 		Long: short + ".\n\nISSUE defaults to LANDFALL_WAVE, the job's input \"wave\", or the checked-out branch wave/N.\n" +
@@ -79,7 +109,7 @@ func (s *shift) command(name, short, example string, run func(context.Context) e
 				return err
 			}
 			s.apply = s.Applier()
-			defer s.rehearsed(s.apply)
+			defer s.printDryRun(s.apply)
 			return run(cmd.Context())
 		},
 	}
@@ -89,19 +119,22 @@ func (s *shift) command(name, short, example string, run func(context.Context) e
 }
 
 // identify works out the wave, the attempt and the run.
-func (s *shift) identify(ctx context.Context, args []string) (err error) {
+func (s *workerRun) identify(ctx context.Context, args []string) (err error) {
 	sent := cmp.Or(s.Env("LANDFALL_WAVE"), s.Runner().DispatchInput("wave"))
 	typed := cmp.Or(strings.Join(args, ""), sent)
 	if typed == "" {
-		if typed, _ = s.Checkout().Git(ctx, "branch", "--show-current"); waves.OfBranch(typed) == 0 {
+		typed, _ = s.Checkout().Git(ctx, "branch", "--show-current")
+		if waves.OfBranch(typed) == 0 {
 			return Usagef("no wave is named: give its issue's number, or set LANDFALL_WAVE")
 		}
 	}
-	if s.opts.Issue, err = issueNumber(typed); err != nil {
+	s.opts.Issue, err = issueNumber(typed)
+	if err != nil {
 		return err
 	}
 	if attempt := cmp.Or(s.Env("LANDFALL_ATTEMPT"), s.Runner().DispatchInput("attempt")); s.opts.Attempt == 0 && attempt != "" {
-		if s.opts.Attempt, err = strconv.Atoi(attempt); err != nil || s.opts.Attempt < 1 {
+		s.opts.Attempt, err = strconv.Atoi(attempt)
+		if err != nil || s.opts.Attempt < 1 {
 			return Usagef("the attempt %.40q is not a number: pass on the one that the workflow was given", attempt)
 		}
 	}
@@ -110,7 +143,7 @@ func (s *shift) identify(ctx context.Context, args []string) (err error) {
 	return nil
 }
 
-func (s *shift) worker(ctx context.Context) (*waves.Worker, error) {
+func (s *workerRun) worker(ctx context.Context) (*waves.Worker, error) {
 	v, err := s.View(ctx, true)
 	if err != nil {
 		return nil, err
@@ -119,11 +152,15 @@ func (s *shift) worker(ctx context.Context) (*waves.Worker, error) {
 	return waves.OpenWorker(ctx, v, s.apply, s.opts)
 }
 
-func (s *shift) speak(say func(ctx context.Context, worker *waves.Worker, notes string) (waves.Receipt, error)) func(context.Context) error {
+// statement is what one command tells the bot.
+type statement func(ctx context.Context, worker *waves.Worker, notes string) (waves.Receipt, error)
+
+func (s *workerRun) speak(say statement) func(context.Context) error {
 	return func(ctx context.Context) (err error) {
 		var notes []byte
 		if s.notesFile != "" {
-			if notes, err = s.readTyped("notes", s.notesFile); err != nil {
+			notes, err = s.readTyped("notes", s.notesFile)
+			if err != nil {
 				return err
 			}
 		}
@@ -142,18 +179,20 @@ func (s *shift) speak(say func(ctx context.Context, worker *waves.Worker, notes 
 	}
 }
 
-func (s *shift) fail(ctx context.Context) error {
+func (s *workerRun) fail(ctx context.Context) error {
 	until, err := s.limitEnds()
 	if err != nil {
 		return err
 	}
 	return s.speak(func(ctx context.Context, worker *waves.Worker, notes string) (waves.Receipt, error) {
-		return worker.Fail(ctx, waves.Failure{Notes: strings.TrimSpace(s.reason + "\n\n" + notes), Units: s.units, Capacity: s.capacity, Until: until})
+		return worker.Fail(ctx, waves.Failure{
+			Notes: strings.TrimSpace(s.reason + "\n\n" + notes), Units: s.units, Capacity: s.capacity, Until: until,
+		})
 	})(ctx)
 }
 
 // limitEnds is zero if no flag says.
-func (s *shift) limitEnds() (time.Time, error) {
+func (s *workerRun) limitEnds() (time.Time, error) {
 	const longest = 366 * 24 * time.Hour
 	typed := strings.TrimSpace(s.retryAfter + s.resetsAt)
 	if typed == "" {
@@ -172,17 +211,18 @@ func (s *shift) limitEnds() (time.Time, error) {
 		if err != nil || d < 0 || d > longest {
 			return at, Usagef("--retry-after %.40q is not a length of time below a year: write it as 30m, 5h or 900", s.retryAfter)
 		}
-		return time.Now().Add(d + time.Second - 1), nil // a word holds whole seconds
+		return time.Now().Add(d + time.Second - 1), nil // its comment holds whole seconds
 	case notSeconds == nil:
 		at, err = time.Unix(seconds, 0), nil
 	}
 	if err != nil || at.Unix() <= 0 || time.Until(at) > longest {
-		return at, Usagef("--resets-at %.40q is not a time within a year: write it with its zone, as 2030-01-02T15:04:05Z, or in Unix seconds", s.resetsAt)
+		return at, Usagef("--resets-at %.40q is not a time within a year: "+
+			"write it with its zone, as 2030-01-02T15:04:05Z, or in Unix seconds", s.resetsAt)
 	}
 	return at, nil
 }
 
-func (s *shift) prove(ctx context.Context) error {
+func (s *workerRun) prove(ctx context.Context) error {
 	worker, err := s.worker(ctx)
 	if err != nil {
 		return err
@@ -213,65 +253,4 @@ type proofLog struct{ *App }
 func (l proofLog) Write(lines []byte) (int, error) {
 	l.Notef("%s", strings.TrimSuffix(string(lines), "\n"))
 	return len(lines), nil
-}
-
-func (s *shift) claim(ctx context.Context) error {
-	take := s.claimAttempt
-	if s.agent != "" && s.opts.Attempt == 0 {
-		take = s.claimLocks
-	}
-	brief, err := take(ctx)
-	if err != nil {
-		return err
-	}
-	for name, content := range map[string][]byte{s.contractFile: brief.Contract, s.briefFile: []byte(brief.Text)} {
-		if name != "" {
-			err = errors.Join(err, s.apply.Apply(ctx, change.Change{Action: "write", Subject: name, Reason: "for the worker", Do: func(context.Context) error {
-				return os.WriteFile(s.Path(name), content, 0o644) //nolint:gosec // the worker may be another user
-			}}))
-		}
-	}
-	for _, output := range [][2]string{
-		{"wave", strconv.Itoa(brief.Issue)}, {"attempt", strconv.Itoa(brief.Attempt)}, {"task", string(brief.Task)}, {"branch", brief.Branch},
-		{"base", brief.Base}, {"base-commit", brief.BaseCommit}, {"contract", s.contractFile}, {"brief", s.briefFile},
-	} {
-		err = errors.Join(err, s.Runner().SetOutput(output[0], output[1]))
-	}
-	return errors.Join(err, Print(s.App, brief, func() string {
-		return fmt.Sprintf("Claimed, with the locks: %s\n\n%s", cmp.Or(strings.Join(brief.Locks, ", "), "none"), brief.Text)
-	}))
-}
-
-func (s *shift) claimAttempt(ctx context.Context) (waves.Brief, error) {
-	worker, err := s.worker(ctx)
-	if err != nil {
-		return waves.Brief{}, err
-	}
-	return worker.Claim(ctx)
-}
-
-// claimLocks queues the wave for an agent. If it must wait, it keeps its place.
-func (s *shift) claimLocks(ctx context.Context) (waves.Brief, error) {
-	engine, v, err := s.open(ctx, true)
-	if err == nil {
-		err = waves.Available(ctx, v, s.opts.Issue)
-	}
-	if err != nil {
-		return waves.Brief{}, err
-	}
-	// The name must pass as one argument of a slash command.
-	agent := strings.Join(strings.FieldsFunc(s.agent, func(r rune) bool { return r <= ' ' || strings.ContainsRune(",=`'\"", r) }), "-")
-	reply, err := s.give(ctx, engine, v, s.apply, waves.Request{Command: "dispatch", Issue: s.opts.Issue, Args: []string{"agent=" + agent}}, s.wait)
-	if err != nil {
-		return waves.Brief{}, err
-	}
-	brief, granted := waves.Granted(v, reply.Contract, agent)
-	if granted {
-		return brief, nil
-	}
-	waiting := struct {
-		Issue      int    `json:"issue"`
-		WaitingFor string `json:"waiting_for"`
-	}{s.opts.Issue, reply.WaitingFor}
-	return brief, failIf(true, Print(s.App, waiting, func() string { return "Not claimed: do not start. " + unmarked(reply.Text) }))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -14,36 +13,29 @@ import (
 	"landfall/waves"
 )
 
-// newYard is a harbour with a workflow route, and a runner to take its jobs.
-func newYard(t *testing.T, lanes int, settings string) (*harbour, *giteatest.Runner) {
-	t.Helper()
-	h := newHarbour(t, unitProof+"waves:\n"+fmt.Sprintf(workflowRoute, lanes)+settings, ".gitea/workflows/wave.yml", bareWorkflow)
-	return h, h.NewRunner()
-}
-
-// take takes the job that must be waiting.
-func (h *harbour) take(runner *giteatest.Runner, wave, attempt int) *giteatest.Job {
-	h.t.Helper()
-	job := runner.Take()
-	if job == nil || job.Input("wave") != fmt.Sprint(wave) || job.Input("attempt") != fmt.Sprint(attempt) || job.Ref != fmt.Sprint("refs/heads/wave/", wave) {
-		h.t.Fatalf("want the job of wave %d, attempt %d, got %.300v\n%s", wave, attempt, fmt.Sprint(job), h.said(wave))
-	}
-	return job
-}
-
 // step runs a worker's command in a job.
-func (h *harbour) step(job *giteatest.Job, args ...string) clitest.Result {
+func (h *botRepo) step(job *giteatest.Job, args ...string) clitest.Result {
 	h.t.Helper()
-	return clitest.Run(h.t, h.Dir, append(h.Env(giteatest.Bot), "LANDFALL_TOKEN="+job.Token, "GITHUB_RUN_ID="+job.RunID, "GITHUB_RUN_NUMBER="+job.RunNumber,
-		"LANDFALL_WAVE="+job.Input("wave"), "LANDFALL_ATTEMPT="+job.Input("attempt")), append([]string{"wave"}, args...)...)
+	env := append(h.Env(giteatest.Bot), "LANDFALL_TOKEN="+job.Token, "GITHUB_RUN_ID="+job.RunID, "GITHUB_RUN_NUMBER="+job.RunNumber,
+		"LANDFALL_WAVE="+job.Input("wave"), "LANDFALL_ATTEMPT="+job.Input("attempt"))
+	return clitest.Run(h.t, h.Dir, env, append([]string{"wave"}, args...)...)
 }
 
 func TestFailuresAreCorrectedUntilTheAttemptsAreSpent(t *testing.T) {
 	t.Parallel()
-	h, runner := newYard(t, 1, "")
+	h, runner := newWorkflowRepo(t, 1, "")
 	n := h.need("src/a/")
-	h.ask(giteatest.Maintainer, n, "/dispatch")
+	h.refuse(http.StatusServiceUnavailable, "/dispatches")
+	h.Say(giteatest.Maintainer, n, "/dispatch")
+	_, _ = h.bot.Handle(t.Context(), h.Name) // it may report the fault
+	h.proxy.Intercept(nil)
+	h.ahead = 9 * time.Hour // an outage spends nothing, however long it is
+	h.pass()
+	h.ahead = 0
 	first := h.take(runner, n, 1)
+	if runner.Take() != nil {
+		t.Fatal("the attempt was doubled")
+	}
 	h.step(first, "claim").Want(t, 0)
 	twin := *first
 	twin.RunID = "999"
@@ -85,85 +77,9 @@ func TestFailuresAreCorrectedUntilTheAttemptsAreSpent(t *testing.T) {
 	}
 }
 
-func TestALostDispatchAnOutageAndSilenceAreToldApart(t *testing.T) {
-	t.Parallel()
-	h, runner := newYard(t, 1, "  max_duration: 5h\n")
-	n := h.need("src/a/")
-	h.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
-		if strings.HasSuffix(r.URL.Path, "/dispatches") {
-			return giteatest.Refuse
-		}
-		return giteatest.Pass
-	})
-	h.Say(giteatest.Maintainer, n, "/dispatch")
-	_, _ = h.bot.Handle(t.Context(), h.Name) // it may report the fault
-	h.proxy.SetFaults(nil)
-	for _, h.ahead = range []time.Duration{time.Minute, 9 * time.Hour} { // no runner comes
-		h.pass()
-	}
-	h.ahead = 0
-	job := h.take(runner, n, 1)
-	if c := h.want(n, "building"); runner.Take() != nil || c.Ext.Wave.Spent != 0 {
-		t.Fatalf("the attempt was doubled or spent: %+v", c.Ext.Wave)
-	}
-	h.step(job, "claim").Want(t, 0)
-	h.ahead = 119 * time.Minute
-	h.pass()
-	h.step(job, "heartbeat").Want(t, 0)
-	h.ahead = 121 * time.Minute
-	h.pass()
-	h.take(runner, n, 2)
-	h.holds(h.said(n), "no sign of life for 2h")
-}
-
-func TestARunThatTheBotsOwnResendCancelsSpendsNoAttempt(t *testing.T) {
-	t.Parallel()
-	h, runner := newYard(t, 1, "  attempts: 1\n")
-	n := h.dispatched("src/a/")
-	var first *giteatest.Job
-	h.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
-		if strings.HasSuffix(r.URL.Path, "/dispatches") && first == nil {
-			first = h.take(runner, n, 1)
-			h.step(first, "claim").Want(t, 0)
-		}
-		return giteatest.Pass
-	})
-	h.ahead = 3 * time.Minute
-	h.pass()
-	h.proxy.SetFaults(nil)
-	if first == nil || !first.Cancelled() {
-		t.Fatal("no second dispatch cancelled the first run")
-	}
-	h.pass()
-	second := h.take(runner, n, 2)
-	h.step(second, "claim").Want(t, 0)
-	if c := h.want(n, "building"); c.Ext.Wave.Spent != 0 || runner.Take() != nil || second.Cancelled() {
-		t.Errorf("the attempt was spent or doubled: %+v", c.Ext.Wave)
-	}
-}
-
-func TestARunThatComesAfterAClaimByHandNeitherWorksNorFailsTheAttempt(t *testing.T) {
-	t.Parallel()
-	h, runner := newYard(t, 1, "")
-	n := h.dispatched("src/a/")
-	for range 2 {
-		h.wave(giteatest.Member, "claim", n).Want(t, 0)
-	}
-	h.wave(giteatest.Maintainer, "claim", n).Want(t, 1, "claimed by member")
-	h.wave(giteatest.Reader, "finish", n).Want(t, 1, "needs write access")
-	h.idles() // which lets the second of the claim pass
-	job := h.take(runner, n, 1)
-	h.step(job, "claim").Want(t, 1, "claimed by member")
-	job.End("failure")
-	h.pass()
-	if c := h.want(n, "building"); len(c.Ext.Wave.Attempts) != 1 {
-		t.Errorf("the attempts are %+v", c.Ext.Wave.Attempts)
-	}
-}
-
 func TestAJobsTokenLandsAWaveWhosePullRequestAPersonOpened(t *testing.T) {
 	t.Parallel()
-	h, runner := newYard(t, 1, "  land: auto\n")
+	h, runner := newWorkflowRepo(t, 1, "  land: auto\n")
 	n := h.dispatched("src/a/")
 	job := h.take(runner, n, 1)
 	h.Commit("Meanwhile", "README.md", "changed")
@@ -176,52 +92,21 @@ func TestAJobsTokenLandsAWaveWhosePullRequestAPersonOpened(t *testing.T) {
 	h.want(n, "review")
 
 	job = h.take(runner, n, 2)
+	h.Git("pull", "--quiet", "--ff-only", "origin", "wave/1") // from 1.26 on, a job may update and merge the pull request
 	h.Git("merge", "--quiet", "--no-edit", "master")
 	h.Push("wave/1")
 	h.step(job, "prove").Want(t, 0)
 	h.step(job, "tick").Want(t, 0)
-	if h.want(n, "landed"); h.Ref("refs/heads/master") != h.Head() {
-		t.Error("the base is not at the proved head")
-	}
-}
-
-func TestAnAttemptThatKeepsMovingLivesAndAPersonIsOnlyReminded(t *testing.T) {
-	t.Parallel()
-	h := newHarbour(t, unitProof+"waves: {idle_timeout: 1s, max_duration: 1h}\n")
-	agent, person := h.need("src/a/"), h.need("src/b/")
-	h.wave(giteatest.Member, "dispatch", agent).Want(t, 0)
-	h.wave(giteatest.Member, "claim", agent, "--agent", "laptop").Want(t, 0)
-	h.wave(giteatest.Member, "claim", agent, "--agent", "desk").Want(t, 1, "the agent `laptop`")
-	began := h.want(agent, "building").Ext.Wave.Attempts[0].Started
-	h.wave(giteatest.Member, "dispatch", person).Want(t, 0)
-	// at stops the bot's clock just after a sign of life, when the one before it has grown stale.
-	at := func(sign func()) {
-		giteatest.Await(t, "the last sign of life is stale", func() bool { return time.Since(began) > 2*time.Second })
-		h.stopped = time.Now()
-		sign()
-		h.pass()
-		began = time.Now()
-	}
-	at(func() { h.wave(giteatest.Member, "heartbeat", agent).Want(t, 0) })
-	at(func() { h.wave(giteatest.Member, "heartbeat", agent).Want(t, 0) })
-	at(func() {
-		h.Commit("Work", "src/a/a.txt", "work")
-		h.Push("HEAD:refs/heads/wave/1")
-	})
-	if c := h.want(agent, "building"); c.Ext.Wave.Spent != 0 {
-		t.Fatalf("it was timed out: %+v", c.Ext.Wave)
-	}
-	h.stopped = h.stopped.Add(2 * time.Hour)
-	h.pass()
-	h.holds(h.said(agent), "more than 1h")
-	if c := h.want(person, "building"); c.Ext.Wave.Spent != 0 || strings.Count(h.said(person), "@member This wave still holds its locks") != 1 {
-		t.Errorf("the person's wave: %+v\n%s", c.Ext.Wave, h.said(person))
+	h.want(n, "landed")
+	h.Git("fetch", "--quiet", "origin", "master")
+	if h.Git("rev-list", "FETCH_HEAD..HEAD") != "" || h.Git("diff", "FETCH_HEAD", "HEAD") != "" {
+		t.Error("the base does not hold just the proved head")
 	}
 }
 
 func TestARedBaseBlocksUntilItMovesAndACancelledRunKeepsItsLane(t *testing.T) {
 	t.Parallel()
-	h, runner := newYard(t, 1, "")
+	h, runner := newWorkflowRepo(t, 1, "")
 	red := h.Commit("Break the base", "src/c/c.txt", "broken")
 	h.Push()
 	n, next := h.need("src/a/"), h.need("src/b/")
@@ -253,44 +138,9 @@ func TestARedBaseBlocksUntilItMovesAndACancelledRunKeepsItsLane(t *testing.T) {
 	h.take(runner, next, 1)
 }
 
-func TestTheQueueHeedsLabelsHoldsAndAfterAndIdlesCheaply(t *testing.T) {
-	t.Parallel()
-	h := newHarbour(t, unitProof)
-	running, held, later, plain := h.need("src/a/"), h.need("src/a/"), h.need("src/b/", "### After\n#5"), h.need("src/")
-	awaited := h.NewIssue(giteatest.Maintainer, "Not a wave", "")
-	h.ask(giteatest.Maintainer, running, "/dispatch")
-	h.holds(h.ask(giteatest.Maintainer, held, "/dispatch\n/hold"), "QUEUE-BEHIND", "since it is on hold")
-	h.holds(h.ask(giteatest.Maintainer, later, "/dispatch route=nope"), "no route `nope`")
-	for _, n := range []int{later, plain} {
-		h.API(giteatest.Member, "POST", fmt.Sprintf("/issues/%d/labels", n), giteatest.JSON{"labels": []string{"wave/ready"}}, nil)
-	}
-	h.pass()
-	h.want(plain, "queued")
-	var waits []string
-	for _, row := range clitest.Decode[[]waves.Row](t, h.wave(giteatest.Reader, "list", 0, "--json").Want(t, 0)) {
-		waits = append(waits, row.WaitingFor)
-	}
-	if want := []string{"", "/hold cancel, since it is on hold", "#5 to close", "the locks of wave #1 on src/a/"}; !slices.Equal(waits, want) {
-		t.Errorf("they wait for %q, want %q", waits, want)
-	}
-	h.wave(giteatest.Reader, "classify", 0, `.\src\a\new.go`, "--json").Want(t, 0, `"decision": "QUEUE-BEHIND"`)
-	h.wave(giteatest.Reader, "classify", 0, "../up").Want(t, 2, "leaves the repository")
-
-	h.idles()
-
-	h.SetOpen(awaited, false)
-	h.ask(giteatest.Maintainer, plain, "/hold")
-	h.want(later, "building")
-	h.editBody(later, needText("src/"))
-	h.holds(h.ask(giteatest.Maintainer, later, "/amend"), "Nothing was amended", "wave #1 on `src/a/`")
-	h.ask(giteatest.Maintainer, held, "/hold cancel")
-	h.wave(giteatest.Maintainer, "cancel", running).Want(t, 0)
-	h.want(held, "building")
-}
-
 func TestALabelFromSomeoneWithNoRightsStartsNothing(t *testing.T) {
 	t.Parallel()
-	h := newHarbour(t, unitProof)
+	h := newBotRepo(t, unitProof)
 	n := h.need("src/a/")
 	h.API(giteatest.Maintainer, "POST", "/labels", giteatest.JSON{"name": "wave/ready", "color": "#00ff00"}, nil)
 	h.API(giteatest.Maintainer, "PUT", "/collaborators/"+giteatest.Reader, giteatest.JSON{"permission": "write"}, nil)
@@ -301,4 +151,64 @@ func TestALabelFromSomeoneWithNoRightsStartsNothing(t *testing.T) {
 	if h.holds(h.said(n), "needs write access"); h.ledger() != "" || len(h.Issue(n).Labels) > 0 {
 		t.Errorf("the ledger is at %q, and the labels are %q", h.ledger(), h.Issue(n).Labels)
 	}
+}
+
+func TestAClaimShutsOthersOutAndLivesWhileItMoves(t *testing.T) {
+	t.Parallel()
+	h, runner := newWorkflowRepo(t, 1, "  idle_timeout: 1h\n")
+	n := h.dispatched("src/a/")
+	for range 2 {
+		h.wave(giteatest.Member, "claim", n).Want(t, 0)
+	}
+	h.wave(giteatest.Maintainer, "claim", n).Want(t, 1, "claimed by member")
+	h.wave(giteatest.Reader, "finish", n).Want(t, 1, "needs write access")
+	last := time.Now()
+	h.idles() // which lets the second of the claim pass
+	job := h.take(runner, n, 1)
+	h.step(job, "claim").Want(t, 1, "claimed by member")
+	job.End("failure")
+
+	// livesBy stops the bot's clock where all earlier signs of life are stale, and a new one is not. The forge counts in seconds.
+	livesBy := func(sign func()) {
+		time.Sleep(time.Until(last.Add(2 * time.Second)))
+		sign()
+		h.stopped = last.Add(time.Hour + time.Second/2)
+		h.pass()
+		last = time.Now()
+	}
+	livesBy(func() { h.wave(giteatest.Member, "heartbeat", n).Want(t, 0) })
+	livesBy(func() { h.wave(giteatest.Member, "heartbeat", n).Want(t, 0) })
+	livesBy(func() {
+		h.Commit("Work", "src/a/a.txt", "work")
+		h.Push("HEAD:refs/heads/wave/1")
+	})
+	if c := h.want(n, "building"); len(c.Ext.Wave.Attempts) != 1 {
+		t.Fatalf("the attempts are %+v", c.Ext.Wave.Attempts)
+	}
+	h.stopped = last.Add(time.Hour + time.Second)
+	h.pass()
+	h.take(runner, n, 2)
+	h.holds(h.said(n), "no sign of life for 1h")
+}
+
+func TestTheQueueHeedsLabelsAndHoldsAndIdlesCheaply(t *testing.T) {
+	t.Parallel()
+	h := newBotRepo(t, unitProof)
+	running, held, later := h.need("src/a/"), h.need("src/a/"), h.need("src/b/", "### After\n#4")
+	h.NewIssue(giteatest.Maintainer, "Not a wave", "")
+	h.Say(giteatest.Maintainer, running, "/dispatch")
+	h.holds(h.ask(giteatest.Maintainer, held, "/dispatch\n/hold"), "Wave 2 is queued", "since it is on hold")
+	h.API(giteatest.Member, "POST", fmt.Sprintf("/issues/%d/labels", later), giteatest.JSON{"labels": []string{"wave/ready"}}, nil)
+	h.pass()
+	h.want(later, "queued")
+	var waits []string
+	for _, row := range clitest.Decode[[]waves.Row](t, h.wave(giteatest.Reader, "list", 0, "--json").Want(t, 0)) {
+		waits = append(waits, row.WaitingFor)
+	}
+	if want := []string{"", "/hold cancel, since it is on hold", "#4 to close"}; !slices.Equal(waits, want) {
+		t.Errorf("they wait for %q, want %q", waits, want)
+	}
+	h.wave(giteatest.Reader, "classify", 0, `.\src\a\new.go`, "--json").Want(t, 0, `"decision": "QUEUE-BEHIND"`)
+	h.wave(giteatest.Reader, "classify", 0, "../up").Want(t, 2, "leaves the repository")
+	h.idles()
 }

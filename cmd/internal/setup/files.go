@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
@@ -18,7 +17,9 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/checkout"
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 	"landfall/internal/textfile"
+	"landfall/internal/workflows"
 )
 
 var (
@@ -30,15 +31,11 @@ var (
 	prePush string
 )
 
-const workflowName = "landfall.yml"
-
-// workflowFolders are in the order in which Forgejo and Gitea look. They read only the first that exists.
-func workflowFolders(kind forge.Kind) []string {
-	if kind == forge.GitHub {
-		return []string{".github/workflows"}
-	}
-	return []string{".forgejo/workflows", ".gitea/workflows", ".github/workflows"}
-}
+const (
+	workflowName = "landfall.yml"
+	// scheduleName holds the schedule on GitHub, which switches a whole scheduled workflow off after 60 idle days.
+	scheduleName = "landfall-schedule.yml"
+)
 
 // forgeFolder holds a repository's workflows and issue forms.
 func forgeFolder(kind forge.Kind) string {
@@ -54,64 +51,99 @@ type Workflow struct {
 	RunsOn string
 	// Action is where Landfall's own repository is, as LOCATION@REF. Without it the runner must have the binary.
 	Action string
+	// Extends, if not zero, is the repository whose config holds where the repository's extends none.
+	Extends forge.RepoName
 }
 
 var (
-	runnerLabel = regexp.MustCompile(`^[\pL\pN][\pL\pN ._:/+@-]*$`)
-	plainLabel  = regexp.MustCompile(`^[A-Za-z][\w.]*-[\w.-]+$`)
-	actionRef   = regexp.MustCompile(`^((?:https?://[\w.:-]+/)?[\w.~-]+(?:/[\w.~-]+)+?)(?:/actions/converge)?/?@([\w./+-]+)$`)
+	runnerLabel = lazy.Compile(`^[\pL\pN][\pL\pN ._:/+@-]*$`)
+	plainLabel  = lazy.Compile(`^[A-Za-z][\w.]*-[\w.-]+$`)
+	actionRef   = lazy.Compile(`^((?:https?://[\w.:-]+/)?[\w.~-]+(?:/[\w.~-]+)+?)(?:/actions/converge)?/?@([\w./+-]+)$`)
 )
 
-// Render returns the workflow's text. Its errors are wrong calls.
-func (w Workflow) Render(kind forge.Kind) (string, error) {
+// File is a workflow's name and text.
+type File struct{ Name, Text string }
+
+// Render returns the workflow, and on GitHub a second one for its schedule. Its errors are wrong calls.
+func (w Workflow) Render(kind forge.Kind) ([]File, error) {
 	var labels []string
 	for label := range strings.SplitSeq(w.RunsOn, ",") {
-		switch label = strings.TrimSpace(label); {
-		case utf8.RuneCountInString(label) > 100, !runnerLabel.MatchString(label):
-			return "", fmt.Errorf("--runs-on %.80q is not a runner's label: write it as ubuntu-latest, or several as self-hosted,linux", w.RunsOn)
-		case !plainLabel.MatchString(label): // YAML might read it as a number, a date or "no"
+		label = strings.TrimSpace(label)
+		switch {
+		case utf8.RuneCountInString(label) > 100, !runnerLabel().MatchString(label):
+			return nil, fmt.Errorf("--runs-on %.80q is not a runner's label: write it as ubuntu-latest, or several as self-hosted,linux",
+				w.RunsOn)
+		case !plainLabel().MatchString(label): // YAML might read it as a number, a date or "no"
 			label = strconv.Quote(label)
 		}
 		labels = append(labels, label)
 	}
-	fields := struct{ RunsOn, Action, Secret string }{RunsOn: labels[0], Secret: "GITEA_TOKEN"}
+	fields := struct{ RunsOn, Action, Secret, Schedule, Extends string }{RunsOn: labels[0], Secret: "GITEA_TOKEN"}
+	files := []File{{Name: workflowName}}
 	if len(labels) > 1 {
 		fields.RunsOn = "[" + strings.Join(labels, ", ") + "]"
 	}
 	if kind == forge.GitHub {
-		fields.Secret = "GITHUB_TOKEN"
+		fields.Secret, fields.Schedule = "GITHUB_TOKEN", scheduleName
+		files = append(files, File{Name: scheduleName})
+	}
+	if w.Extends != (forge.RepoName{}) {
+		fields.Extends = w.Extends.String()
 	}
 	if w.Action != "" {
-		m := actionRef.FindStringSubmatch(w.Action)
+		m := actionRef().FindStringSubmatch(w.Action)
 		if m == nil {
-			return "", errors.New("--action does not name a copy of Landfall's repository: write it as https://git.example.com/tools/landfall@main")
+			return nil, errors.New("--action does not name a copy of Landfall's repository: " +
+				"write it as https://git.example.com/tools/landfall@main")
 		}
 		fields.Action = strings.TrimSuffix(m[1], ".git") + "/actions/converge@" + m[2]
 	}
-	var text strings.Builder
-	err := template.Must(template.New("").Delims("[[", "]]").Parse(workflowTemplate)).Execute(&text, fields)
-	return text.String(), err
+	templates := template.Must(template.New(workflowName).Delims("[[", "]]").Parse(workflowTemplate))
+	for i, file := range files {
+		var text strings.Builder
+		if err := templates.ExecuteTemplate(&text, file.Name, fields); err != nil {
+			return nil, err
+		}
+		files[i].Text = text.String()
+	}
+	return files, nil
 }
+
+// ShortAction reports whether the action is named without its forge's address.
+func (w Workflow) ShortAction() bool { return w.Action != "" && !strings.Contains(w.Action, "://") }
 
 // Files writes into a checkout. It never overwrites.
 type Files struct {
 	// Root is the top of the work tree.
-	Root   string
-	Kind   forge.Kind
-	Apply  *change.Applier
-	Report *Report
+	Root string
+	Kind forge.Kind
+	// Product is "" where no forge was asked.
+	Product forge.Product
+	Apply   *change.Applier
+	Report  *Report
 }
 
 // Workflow joins the workflows that are there: a new folder could switch those off.
-func (f Files) Workflow(ctx context.Context, text string) error {
-	folder := forgeFolder(f.Kind) + "/workflows"
-	for _, candidate := range workflowFolders(f.Kind) {
+func (f Files) Workflow(ctx context.Context, files []File) error {
+	folder, product := forgeFolder(f.Kind)+"/workflows", f.Product
+	if f.Kind == forge.GitHub {
+		product = forge.GitHubProduct
+	}
+	for _, candidate := range workflows.Folders(product) {
 		if entries, _ := os.ReadDir(filepath.Join(f.Root, candidate)); len(entries) > 0 {
 			folder = candidate
 			break
 		}
 	}
-	return f.create(ctx, folder+"/"+workflowName, text, 0o644, "runs Landfall in CI, once you commit and push it", "move it away and run init again")
+	for _, file := range files {
+		findings := len(f.Report.Findings)
+		err := f.create(ctx, folder+"/"+file.Name, file.Text, 0o644, "runs Landfall in CI, once you commit and push it",
+			"move it away and run init again")
+		if err != nil || len(f.Report.Findings) > findings { // a workflow that was left as it is has its own schedule
+			return err
+		}
+	}
+	return nil
 }
 
 // IssueForm installs the form for waves.
@@ -126,7 +158,8 @@ func (f Files) Hook(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return f.create(ctx, path, prePush, 0o755, "checks a wave's scope before each push", "have it run `landfall wave check RANGE` for each pushed branch")
+	return f.create(ctx, path, prePush, 0o755, "checks a wave's scope before each push",
+		"have it run `landfall wave check RANGE` for each pushed branch")
 }
 
 func (f Files) create(ctx context.Context, name, text string, mode fs.FileMode, reason, otherwise string) error {
@@ -136,7 +169,7 @@ func (f Files) create(ctx context.Context, name, text string, mode fs.FileMode, 
 	}
 	want := textfile.Clean([]byte(text)) // a checkout on Windows may have embedded it with CRLF
 	if _, err := os.Lstat(path); err == nil {
-		if there, _ := os.ReadFile(path); !bytes.Equal(textfile.Clean(there), want) {
+		if there, _ := textfile.ReadFile(path, 1<<20); !bytes.Equal(textfile.Clean(there), want) {
 			f.Report.add(Warning, "files", name+" already exists with other content, and was left as it is", otherwise)
 		}
 		return nil
@@ -150,7 +183,8 @@ func (f Files) create(ctx context.Context, name, text string, mode fs.FileMode, 
 			return err
 		}
 		_, err = file.Write(want)
-		if err = errors.Join(err, file.Close()); err != nil {
+		err = errors.Join(err, file.Close())
+		if err != nil {
 			_ = os.Remove(path) // half a file would never be written again
 		}
 		return err

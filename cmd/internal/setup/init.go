@@ -39,8 +39,12 @@ type Init struct {
 	Bot string
 	// CIOnly leaves the ledger open, since no rule can admit a job's token.
 	CIOnly bool
+	// WithWorker sets only the cursors and the labels, which is all that `landfall worker --with-bot` has use for.
+	WithWorker bool
 	// NewSecret saves the webhook even if nothing shows that its secret differs.
 	NewSecret bool
+	// ByOwnerHook makes no webhook, since the organisation's serves.
+	ByOwnerHook bool
 }
 
 // Run returns an error only if the repository cannot be read.
@@ -56,6 +60,9 @@ func (i Init) Run(ctx context.Context) error {
 	// The cursors come first, so that the webhook's first delivery finds them.
 	i.Report.fail("cursors", i.cursors(ctx, v))
 	i.Report.fail("labels", i.labels(ctx, v))
+	if i.WithWorker {
+		return nil
+	}
 	i.Report.fail("webhook", i.webhook(ctx, v.Repo, info))
 	i.Report.fail("ledger", i.protect(ctx, v, info))
 	if !i.CIOnly {
@@ -75,18 +82,33 @@ func (i Init) cursors(ctx context.Context, v *view.View) error {
 	return convergence.Adopt(ctx, v, i.Apply)
 }
 
-func missingLabels(ctx context.Context, repo forge.Labels) ([]forge.Label, error) {
+// missingLabels also tells whether the organisation may have them unseen.
+func missingLabels(ctx context.Context, repo forge.Repo) (missing []forge.Label, hidden bool, err error) {
 	have, err := repo.Labels(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return slices.DeleteFunc(waves.Labels(), func(want forge.Label) bool {
+	missing = slices.DeleteFunc(waves.Labels(), func(want forge.Label) bool {
 		return slices.ContainsFunc(have, func(l forge.Label) bool { return l.Name == want.Name })
-	}), nil
+	})
+	if len(missing) > 0 {
+		hidden, err = repo.HidesLabels(ctx)
+	}
+	return missing, hidden, err
+}
+
+func (r *Report) noteHiddenLabels(repo forge.RepoName) {
+	r.Note("labels",
+		"the token cannot see whether "+repo.Owner+" has the wave/… labels. The bot makes each that proves missing when it first needs it",
+		"to have them now, run `landfall init` with a member's token that also has the scope read:organization")
 }
 
 func (i Init) labels(ctx context.Context, v *view.View) error {
-	missing, err := missingLabels(ctx, v.Repo)
+	missing, hidden, err := missingLabels(ctx, v.Repo)
+	if hidden {
+		i.Report.noteHiddenLabels(i.Repo)
+		return nil
+	}
 	for _, label := range missing {
 		if err == nil {
 			err = i.Apply.Apply(ctx, change.Change{
@@ -98,64 +120,26 @@ func (i Init) labels(ctx context.Context, v *view.View) error {
 	return err
 }
 
-func (i Init) webhook(ctx context.Context, repo forge.Repo, info forge.RepoInfo) error {
-	switch {
-	case i.WebhookURL == "" && i.CIOnly:
-		return nil
-	case i.WebhookURL == "":
-		i.Report.Note("webhook", "no --webhook-url was given, so webhooks were left alone. `landfall serve --repo "+i.Repo.String()+"` works without one, a catch-up period later", "")
-		return nil
-	case !info.IsAdmin:
-		i.Report.add(Problem, "webhook", "only an admin of "+i.Repo.String()+" may manage its webhooks, and the token's user is none",
-			"run init once with an admin's token and --bot NAME, or add the webhook by hand under Settings, Webhooks")
-		return nil
-	}
-	hooks, err := repo.Hooks(ctx, i.Secret)
-	if err != nil {
-		return err
-	}
-	i.Report.noteAllowList(ctx, i.Client.Kind(), i.WebhookURL, i.Resolve)
-	hook, found := findHook(hooks, i.WebhookURL)
-	if hook.Inherited {
-		if len(hookFaults(hook, i.WebhookURL)) == 0 {
-			i.Report.Note("webhook", i.Repo.Owner+"'s own webhook already calls that address", "")
-			return nil
-		}
-		hook, found = findHook(slices.DeleteFunc(hooks, func(h forge.Hook) bool { return h.Inherited }), i.WebhookURL)
-	}
-	save := change.Change{
-		Action: "update webhook", Subject: shown(i.WebhookURL), Reason: "it " + strings.Join(hookFaults(hook, i.WebhookURL), "; it "),
-		Do: func(ctx context.Context) error { return repo.SaveHook(ctx, hook.ID, i.WebhookURL, i.Secret) },
-	}
-	switch {
-	case !found:
-		save.Action, save.Reason = "create webhook", "tells the server of each event at once"
-	case len(hookFaults(hook, i.WebhookURL)) > 0:
-	case i.NewSecret, hook.Secret == forge.SecretUnrecorded:
-		save.Reason = "gives it LANDFALL_WEBHOOK_SECRET"
-	case hook.Secret == forge.SecretUnknown:
-		i.Report.Note("webhook", "the forge does not tell which secret the webhook has", "if deliveries get 401, run init with --new-secret")
-		return nil
-	default:
-		return nil
-	}
-	return i.Apply.Apply(ctx, save)
-}
-
 func (i Init) protect(ctx context.Context, v *view.View, info forge.RepoInfo) error {
 	p, err := v.Repo.Protection(ctx, config.LedgerBranch)
 	if err != nil || i.Bot == "" && (p.Access == forge.AccessRestricted || p.Access == forge.AccessProtected) {
 		return err // someone has chosen who may push
 	}
-	workflow, _, err := readWorkflow(ctx, v, workflowName)
+	software, err := v.Repo.Software(ctx)
+	if err != nil {
+		return err
+	}
+	files, err := listWorkflows(ctx, v, software.Product)
 	switch {
 	case err != nil:
 		return err
-	case i.Bot == "" && (i.CIOnly || workflow != "" && i.WebhookURL == ""):
-		i.Report.Note("ledger", config.LedgerBranch+" stays open to writers, because a rule would shut the job's token out too. With CI steps alone, enforcement is advisory", "")
+	case i.Bot == "" && (i.CIOnly || files.live(workflowName) != "" && i.WebhookURL == ""):
+		i.Report.Note("ledger", config.LedgerBranch+
+			" stays open to writers, because a rule would shut the job's token out too. With CI steps alone, enforcement is advisory", "")
 		return nil
 	case !info.IsAdmin:
-		i.Report.add(Warning, "ledger", "the token's user is no admin of the repository, so it could not protect "+config.LedgerBranch, protectMend)
+		i.Report.add(Warning, "ledger",
+			"the token's user is no admin of the repository, so it could not protect "+config.LedgerBranch, protectMend)
 		return nil
 	}
 	bot, err := i.botLogin(ctx, v)
@@ -163,12 +147,30 @@ func (i Init) protect(ctx context.Context, v *view.View, info forge.RepoInfo) er
 		return err
 	}
 	if i.Bot == "" {
-		i.Report.Note("ledger", "only "+bot+", the token's user, may push to "+config.LedgerBranch+". If the server runs as someone else, run init again with --bot NAME", "")
+		i.Report.Note("ledger", "only "+bot+", the token's user, may push to "+config.LedgerBranch+
+			". If the server runs as someone else, run init again with --bot NAME", "")
 	}
 	return i.Apply.Apply(ctx, change.Change{
 		Action: "protect", Subject: config.LedgerBranch, Reason: "only " + bot + " may push to it",
-		Do: func(ctx context.Context) error { return v.Repo.Protect(ctx, config.LedgerBranch, bot) },
+		Do: func(ctx context.Context) error { return i.protectFor(ctx, v.Repo, bot) },
 	})
+}
+
+// protectFor reads the rule back, since the forge has the last word on a login that only maintainers vouches for.
+func (i Init) protectFor(ctx context.Context, repo forge.Repo, bot string) error {
+	err := repo.Protect(ctx, config.LedgerBranch, bot)
+	if err != nil || i.Client.Kind() != forge.Gitea {
+		return err
+	}
+	p, err := repo.Protection(ctx, config.LedgerBranch)
+	if err == nil && p.Access == forge.AccessRestricted && len(p.Pushers) == 0 {
+		return fmt.Errorf("nobody may push to %s now, since %w", config.LedgerBranch, i.noWriter(bot))
+	}
+	return err
+}
+
+func (i Init) noWriter(bot string) error {
+	return fmt.Errorf("--bot %.60q may not write to %s: check the name, and add that user as a collaborator who may write", bot, i.Repo)
 }
 
 const protectMend = "run `landfall init --bot NAME` once with an admin's token"
@@ -183,22 +185,22 @@ func (i Init) botLogin(ctx context.Context, v *view.View) (string, error) {
 	case bot.Login == "":
 		return "", errors.New("the token may not ask whose it is: give --bot NAME, or the token the scope read:user")
 	}
+	roster, err := v.Voice.Roster(ctx)
+	if err != nil {
+		return bot.Login, err
+	}
+	// An extended config's maintainers may name it in a repository to which it has no access.
+	if !roster.Partial && !slices.ContainsFunc(slices.Concat(roster.Writers, roster.Unplaced), bot.Is) {
+		return bot.Login, i.noWriter(bot.Login)
+	}
 	writer, err := v.Voice.IsWriter(ctx, bot)
-	if err == nil && !writer {
-		err = fmt.Errorf("--bot %.60q may not write to %s: check the name, and add that user as a collaborator who may write", bot.Login, i.Repo)
+	switch {
+	case err != nil, writer:
+	case v.Voice.Unplaced(bot):
+		err = fmt.Errorf("the forge does not tell this token whether --bot %.60q may write to %s: "+
+			"if it may, add it to maintainers in .landfall.yml, push that, and run init again", bot.Login, i.Repo)
+	default:
+		err = i.noWriter(bot.Login)
 	}
 	return bot.Login, err
-}
-
-// readWorkflow reads a workflow of the default branch. It returns no path if there is none.
-func readWorkflow(ctx context.Context, v *view.View, name string) (path string, text []byte, err error) {
-	if v.Head() == "" {
-		return "", nil, nil
-	}
-	for _, folder := range workflowFolders(v.Repo.Links().Kind) {
-		if text, err = v.Repo.File(ctx, v.Head(), folder+"/"+name); !errors.Is(err, forge.ErrNotFound) {
-			return folder + "/" + name, text, err
-		}
-	}
-	return "", nil, nil
 }

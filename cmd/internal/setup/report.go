@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"landfall/internal/forge"
 )
 
 // Level is how much a finding matters. Only a Problem makes a command fail.
@@ -20,15 +22,21 @@ const (
 
 // Finding is the result of one check.
 type Finding struct {
+	// Repo is set where several repositories are looked at.
+	Repo    string `json:"repo,omitempty"`
 	Level   Level  `json:"level"`
 	Check   string `json:"check"`
 	Message string `json:"message"`
 	Mend    string `json:"mend,omitempty"`
+	// unlessExtended marks one that does not hold for a config which is there for others to extend.
+	unlessExtended bool
 }
 
 // Report gathers findings.
 type Report struct {
 	Findings []Finding `json:"findings"`
+	// extends is the repository that the config extends, or zero.
+	extends forge.RepoName
 }
 
 // NewReport returns one whose JSON has no null.
@@ -36,6 +44,16 @@ func NewReport() *Report { return &Report{Findings: []Finding{}} }
 
 func (r *Report) add(level Level, check, message, mend string) {
 	r.Findings = append(r.Findings, Finding{Level: level, Check: check, Message: message, Mend: mend})
+}
+
+// addUnlessExtended is for what a config lacks that those who extend it may have.
+func (r *Report) addUnlessExtended(level Level, check, message, mend string) {
+	r.Findings = append(r.Findings, Finding{Level: level, Check: check, Message: message, Mend: mend, unlessExtended: true})
+}
+
+// asExtended is for the report of a repository that others extend.
+func (r *Report) asExtended() {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.unlessExtended })
 }
 
 // Note adds advice that follows from no check.

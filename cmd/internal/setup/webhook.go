@@ -75,6 +75,19 @@ func hookFaults(h forge.Hook, address string) []string {
 	return faults
 }
 
+const (
+	secretUnknown    = "the forge does not tell whether it has LANDFALL_WEBHOOK_SECRET"
+	hiddenHeaderMend = "correct it under Settings, Webhooks, which keeps its Authorization header, and clear its name there if you " +
+		"change the secret. If you gave it no such header, run `landfall init --webhook-url URL --new-secret` with an admin's token"
+)
+
+func secretMend(h forge.Hook) string {
+	if h.HeaderHidden {
+		return hiddenHeaderMend
+	}
+	return "run init with --new-secret"
+}
+
 // Resolver looks a host up, as net.Resolver does.
 type Resolver func(ctx context.Context, network, host string) ([]netip.Addr, error)
 
@@ -86,7 +99,8 @@ func (r *Report) noteAllowList(ctx context.Context, kind forge.Kind, address str
 		return
 	}
 	if kind == forge.GitHub {
-		r.Note("webhook", u.Hostname()+" is a private address, which github.com cannot call", "give the server a public address, or rely on its catch-up")
+		r.Note("webhook", u.Hostname()+" is a private address, which github.com cannot call",
+			"give the server a public address, or rely on its catch-up")
 		return
 	}
 	r.Note("webhook", u.Hostname()+" is a private address, which Gitea calls only if webhook.ALLOWED_HOST_LIST names it",

@@ -13,10 +13,11 @@ const unknownSHA = "1234567890123456789012345678901234567890"
 
 func describes(s *subject) {
 	me, info := must(s.client.Me(s.ctx))(s), must(s.repo.Info(s.ctx))(s)
-	if info.Name.Key() != s.repo.Name().Key() || info.DefaultBranch == "" || !info.CanPush || !info.HasIssues || info.Archived || info.Empty || info.Mirror {
+	if info.Name.Key() != s.repo.Name().Key() || info.DefaultBranch == "" || !info.CanPush || !info.HasIssues ||
+		info.Archived || info.Empty || info.Mirror {
 		s.Errorf("the repository: %+v", info)
 	}
-	if writers := must(s.repo.Writers(s.ctx))(s); !slices.ContainsFunc(writers, me.Is) || me.Actions {
+	if writers := must(s.repo.Roster(s.ctx))(s).Writers; !slices.ContainsFunc(writers, me.Is) || me.Actions {
 		s.Errorf("%+v is not among the writers %q", me, writers)
 	}
 	listed := must(s.client.Repos(s.ctx, strings.ToUpper(info.Name.Owner)))(s)
@@ -127,7 +128,8 @@ func refs(s *subject) {
 	s.ok(move(first, second)) // as after a lost reply
 	s.is(move(second, unknownSHA), gitremote.ErrRefused)
 	listed := must(remote.Refs(s.ctx))(s)
-	s.equal("by git", []string{listed.Targets[ref], listed.Branch(s.branch("refs")), listed.Default}, []string{second, second, must(s.repo.Info(s.ctx))(s).DefaultBranch})
+	s.equal("by git", []string{listed.Targets[ref], listed.Branch(s.branch("refs")), listed.Default},
+		[]string{second, second, must(s.repo.Info(s.ctx))(s).DefaultBranch})
 	s.equal("by the API", must(s.repo.Refs(s.ctx))(s)[ref], second)
 	s.ok(move(second, ""))
 	s.equal("once deleted", must(remote.Refs(s.ctx))(s).Targets[ref], "")
@@ -163,9 +165,16 @@ func statuses(s *subject) {
 		s.ok(s.repo.SetStatus(s.ctx, sha, status))
 	}
 	got := must(s.repo.Statuses(s.ctx, sha))(s)
-	if !slices.EqualFunc(got, posted, forge.Status.Says) || got[2].TargetURL != posted[2].TargetURL || got[2].Created.IsZero() || got[2].Creator != must(s.client.Me(s.ctx))(s) {
+	if !slices.EqualFunc(got, posted, forge.Status.Says) || got[2].TargetURL != posted[2].TargetURL ||
+		got[2].Created.IsZero() || got[2].Creator != must(s.client.Me(s.ctx))(s) {
 		s.Errorf("the statuses: %+v", got)
 	}
+	s.equal("as checks", s.checks(sha), []string{"landfall/proof/unit failure", "landfall/scope success"})
+}
+
+func (s *subject) checks(sha string) []string {
+	s.Helper()
+	return each(must(s.repo.Checks(s.ctx, sha))(s), func(c forge.Check) string { return c.Name + " " + string(c.State) })
 }
 
 func absent(s *subject) {
@@ -186,6 +195,10 @@ func absent(s *subject) {
 		"new comment": second(s.repo.CreateComment(s.ctx, number, "Hello")),
 		"status":      s.repo.SetStatus(s.ctx, unknownSHA, forge.Status{Context: "none", State: forge.Success}),
 		"pull":        second(s.repo.Pull(s.ctx, number)),
+		"reviews":     second(s.repo.Reviews(s.ctx, number)),
+		"merge":       s.repo.MergePull(s.ctx, number, unknownSHA),
+		"checks":      second(s.repo.Checks(s.ctx, unknownSHA)),
+		"rules":       second(s.repo.MergeRules(s.ctx, s.unique)),
 		"workflow":    s.repo.Dispatch(s.ctx, s.unique+".yml", must(s.repo.Info(s.ctx))(s).DefaultBranch, nil),
 	} {
 		if err == nil || forge.Ignore(err, forge.ErrNotFound) != nil {

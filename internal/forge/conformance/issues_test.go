@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,7 +23,8 @@ func issues(s *subject) {
 	me := must(s.client.Me(s.ctx))(s)
 	made := must(s.repo.CreateIssue(s.ctx, s.unique+" <b>&界", "A body\n\n<!-- hidden -->"))(s)
 	s.equal("as read", must(s.repo.Issue(s.ctx, made.Number))(s), forge.Issue{
-		Number: made.Number, Title: s.unique + " <b>&界", Body: "A body\n\n<!-- hidden -->", Author: me, Open: true, Created: made.Created, Updated: made.Updated,
+		Number: made.Number, Title: s.unique + " <b>&界", Body: "A body\n\n<!-- hidden -->", Author: me, Open: true,
+		Created: made.Created, Updated: made.Updated,
 	})
 	s.ok(s.repo.EditIssue(s.ctx, made.Number, forge.IssueEdit{Title: "Renamed", Assignees: []string{me.Login}}))
 	for range 2 {
@@ -34,7 +36,8 @@ func issues(s *subject) {
 	}
 	listed := func(q forge.IssueQuery) bool { return hasIssue(must(s.repo.Issues(s.ctx, q))(s), made.Number) }
 	s.equal("listed: at all, as open, since its update, since later", []bool{
-		listed(forge.IssueQuery{}), listed(forge.IssueQuery{OpenOnly: true}), listed(forge.IssueQuery{Since: got.Updated}), listed(forge.IssueQuery{Since: got.Updated.Add(time.Minute)}),
+		listed(forge.IssueQuery{}), listed(forge.IssueQuery{OpenOnly: true}), listed(forge.IssueQuery{Since: got.Updated}),
+		listed(forge.IssueQuery{Since: got.Updated.Add(time.Minute)}),
 	}, []bool{true, false, true, false})
 	s.ok(s.repo.EditIssue(s.ctx, made.Number, forge.IssueEdit{Open: new(true), Body: new(""), Assignees: []string{}}))
 	if got = must(s.repo.Issue(s.ctx, made.Number))(s); !got.Open || !got.Closed.IsZero() || got.Body != "" || len(got.Assignees) > 0 {
@@ -51,9 +54,13 @@ func comments(s *subject) {
 	want := forge.Comment{ID: made.ID, Issue: issue, Author: me, Body: text, Created: made.Created, Updated: made.Created}
 	s.equal("as made", made, want)
 	s.equal("as read", must(s.repo.Comment(s.ctx, made.ID))(s), want)
-	s.equal("on the timeline", must(s.repo.Timeline(s.ctx, issue))(s), []forge.TimelineEvent{{ID: made.ID, Kind: forge.Commented, Actor: me, At: made.Created, Body: text}})
+	s.equal("on the timeline", must(s.repo.Timeline(s.ctx, issue))(s), []forge.TimelineEvent{
+		{ID: made.ID, Kind: forge.Commented, Actor: me, At: made.Created, Updated: made.Created, Body: text},
+	})
 	recent := func(since time.Time) bool {
-		return slices.ContainsFunc(must(s.repo.RecentComments(s.ctx, since))(s), func(c forge.Comment) bool { return c.ID == made.ID && c.Issue == issue })
+		return slices.ContainsFunc(must(s.repo.RecentComments(s.ctx, since))(s), func(c forge.Comment) bool {
+			return c.ID == made.ID && c.Issue == issue
+		})
 	}
 	s.equal("recent in its own second, and in the next", []bool{recent(made.Created), recent(made.Created.Add(time.Second))}, []bool{true, false})
 	s.equal("it updates its issue", hasIssue(must(s.repo.UpdatedIssues(s.ctx, made.Created))(s), issue), true)
@@ -61,7 +68,12 @@ func comments(s *subject) {
 	for _, content := range []string{"eyes", "eyes", "+1"} {
 		s.ok(s.repo.React(s.ctx, made.ID, content))
 	}
-	s.equal("reactions", must(s.repo.Reactions(s.ctx, made.ID))(s), []forge.Reaction{{User: me, Content: "eyes"}, {User: me, Content: "+1"}})
+	reactions := must(s.repo.Reactions(s.ctx, made.ID))(s)
+	for i, r := range reactions {
+		s.equal("a reaction is older than its comment", r.Created.Before(made.Created), false)
+		reactions[i].Created = time.Time{}
+	}
+	s.equal("reactions", reactions, []forge.Reaction{{User: me, Content: "eyes"}, {User: me, Content: "+1"}})
 	s.ok(s.repo.EditComment(s.ctx, made.ID, "Edited"))
 	s.equal("once edited", must(s.repo.Comments(s.ctx, issue))(s)[0].Body, "Edited")
 	s.ok(s.repo.DeleteComment(s.ctx, made.ID))
@@ -131,10 +143,13 @@ func nativeClose(s *subject) {
 	s.Git("push", "--quiet", "origin", "HEAD:refs/heads/"+branch)
 	giteatest.Await(s, "the forge has read the push", func() bool { return len(s.kinds(named)) > 0 && slices.Contains(s.kinds(fixed), forge.Closed) })
 	s.equal("the fixed issue", s.kinds(fixed), []forge.TimelineKind{forge.CommitMentioned, forge.Closed})
-	s.equal("the commits", []string{must(s.repo.Timeline(s.ctx, fixed))(s)[0].SHA, must(s.repo.Timeline(s.ctx, named))(s)[0].SHA}, []string{fix, mention})
+	s.equal("the commits", []string{must(s.repo.Timeline(s.ctx, fixed))(s)[0].SHA, must(s.repo.Timeline(s.ctx, named))(s)[0].SHA},
+		[]string{fix, mention})
 	closed := must(s.repo.Timeline(s.ctx, fixed))(s)[1]
 	giteatest.Await(s, "the close or a push tells what closed it", func() bool {
-		return closed.SHA == fix || slices.ContainsFunc(must(s.repo.Pushes(s.ctx, closed.At))(s), func(p forge.Push) bool { return p.Branch == branch && closed.Actor.Is(p.Actor) })
+		return closed.SHA == fix || slices.ContainsFunc(must(s.repo.Pushes(s.ctx, closed.At))(s), func(p forge.Push) bool {
+			return p.Branch == branch && closed.Actor.Is(p.Actor)
+		})
 	})
 }
 
@@ -166,18 +181,30 @@ func pulls(s *subject) {
 		return updated != stale
 	})
 	s.ok(s.repo.UpdatePull(s.ctx, made.Number))
-	s.is(s.repo.MergePull(s.ctx, made.Number, stale), forge.ErrConflict)
-	s.ok(s.repo.MergePull(s.ctx, made.Number, updated))
+	s.is(s.merge(made.Number, stale), forge.ErrHeadMoved)
+	s.ok(s.merge(made.Number, updated))
 	s.ok(s.repo.MergePull(s.ctx, made.Number, updated))
 
 	listed := must(s.repo.Pulls(s.ctx, forge.PullQuery{Since: made.Created}))(s)
 	got := listed[slices.IndexFunc(listed, func(p forge.Pull) bool { return p.Number == made.Number })]
-	if got.Open || !got.Merged || got.Closed.IsZero() || got.Head != head || got.HeadSHA != updated || got.MergeSHA != must(s.repo.Commit(s.ctx, base))(s).SHA {
+	if got.Open || !got.Merged || got.Closed.IsZero() || got.Head != head || got.HeadSHA != updated ||
+		got.MergeSHA != must(s.repo.Commit(s.ctx, base))(s).SHA {
 		s.Errorf("once merged: %+v", got)
 	}
 	s.equal("its commits", s.shas(forge.CommitQuery{Head: got.HeadSHA, Not: got.BaseSHA}), []string{stale, updated})
-	s.equal("open", slices.ContainsFunc(must(s.repo.Pulls(s.ctx, forge.PullQuery{OpenOnly: true}))(s), func(p forge.Pull) bool { return p.Number == made.Number }), false)
+	s.equal("open", slices.ContainsFunc(must(s.repo.Pulls(s.ctx, forge.PullQuery{OpenOnly: true}))(s),
+		func(p forge.Pull) bool { return p.Number == made.Number }), false)
 	giteatest.Await(s, "the forge closes the issue", func() bool { return !must(s.repo.Issue(s.ctx, issue))(s).Open })
 	promise := must(s.repo.Timeline(s.ctx, issue))(s)[0]
 	s.equal("the promise", fmt.Sprint(promise.Kind, promise.Pull), fmt.Sprint(forge.PullWillClose, made.Number))
+}
+
+// merge asks again while the forge is still working the merge out, as a later pass would.
+func (s *subject) merge(pull int, sha string) (err error) {
+	s.Helper()
+	giteatest.Await(s, "the forge has tried the merge", func() bool {
+		err = s.repo.MergePull(s.ctx, pull, sha)
+		return !errors.Is(err, forge.ErrChecking)
+	})
+	return err
 }

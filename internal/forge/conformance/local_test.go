@@ -24,6 +24,19 @@ type local struct {
 	// narrow is a token of the bot's that may not write issues, and what an error should ask for.
 	narrow  func() (token, grant string)
 	archive func()
+	people  people
+	// requireCheck protects master, which then takes only a head that is up to date, approved and has this check.
+	requireCheck func(name string)
+	// shutOut lets nobody merge into master.
+	shutOut func()
+	// failJob has a job of the workflow ci.yml fail on a commit with a log.
+	failJob func(sha, log string)
+}
+
+// people is what reviewers do on a forge.
+type people interface {
+	Review(user string, pull int, state forge.ReviewState, body string, comments ...giteatest.LineComment) int64
+	Dismiss(pull int, review int64)
 }
 
 // onBoth runs a test against the real Gitea and against the GitHub stand-in.
@@ -39,6 +52,24 @@ func onBoth(t *testing.T, test func(*testing.T, local)) {
 				return r.Server.ScopedToken(t, giteatest.Bot, "write:repository", "read:issue", "read:user"), "write:issue"
 			},
 			archive: func() { r.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"archived": true}, nil) },
+			people:  r,
+			requireCheck: func(name string) {
+				r.RequireChecks("master", []string{name}, giteatest.JSON{"required_approvals": 1, "block_on_outdated_branch": true})
+			},
+			shutOut: func() {
+				r.API(giteatest.Maintainer, http.MethodPatch, "/branch_protections/master", giteatest.JSON{"enable_merge_whitelist": true}, nil)
+			},
+			failJob: func(sha, log string) {
+				runner := r.NewRunner()
+				giteatest.Await(t, "the commit's job is taken", func() bool {
+					job := runner.Take()
+					if job != nil {
+						job.Log(log)
+						job.End("failure")
+					}
+					return job != nil && job.SHA == sha
+				})
+			},
 		})
 	})
 	t.Run("GitHub", func(t *testing.T) {
@@ -46,7 +77,13 @@ func onBoth(t *testing.T, test func(*testing.T, local)) {
 		r := githubtest.New(t).NewRepo()
 		test(t, local{
 			name: r.Name, url: r.Server.URL, remote: r.RemoteURL(githubtest.Token(giteatest.Bot)), token: githubtest.Token, open: githubtest.NewClient,
-			proxy: r.Server.NewProxy, archive: r.Archive,
+			proxy: r.Server.NewProxy, archive: r.Archive, people: r,
+			requireCheck: func(name string) {
+				r.RequireChecks("master", true, name)
+				r.Restrict("refs/heads/master", "pull_request")
+			},
+			shutOut: func() { r.Restrict("refs/heads/master", "update") },
+			failJob: func(sha, log string) { r.StartCheck(sha, "ci / test").End("failure", log) },
 			narrow: func() (string, string) {
 				return r.Server.NarrowToken(giteatest.Bot, "contents=write", "statuses=write", "pull_requests=write", "actions=write"), "issues=write"
 			},
@@ -167,12 +204,14 @@ func TestRolesHooksAndProtectionAreToldApart(t *testing.T) {
 	onBoth(t, func(t *testing.T, l local) {
 		s, admin := l.subject(t), l.as(giteatest.Maintainer)
 		s.start()
-		writers := strings.Join(must(s.repo.Writers(s.ctx))(s), " ")
+		writers := strings.Join(must(s.repo.Roster(s.ctx))(s).Writers, " ")
 		for login, want := range map[string][2]bool{
-			giteatest.Maintainer: {true, true}, giteatest.Bot: {true, false}, giteatest.Member: {true, false}, giteatest.Reader: {}, giteatest.Outsider: {},
+			giteatest.Maintainer: {true, true}, giteatest.Bot: {true, false}, giteatest.Member: {true, false},
+			giteatest.Reader: {}, giteatest.Outsider: {},
 		} {
 			info := must(l.as(login).Info(s.ctx))(s)
-			s.equal(login+" is a writer, may push, is an admin", []bool{strings.Contains(writers, login), info.CanPush, info.IsAdmin}, []bool{want[0], want[0], want[1]})
+			s.equal(login+" is a writer, may push, is an admin", []bool{strings.Contains(writers, login), info.CanPush, info.IsAdmin},
+				[]bool{want[0], want[0], want[1]})
 		}
 
 		address := l.proxy().URL + "/webhook"
@@ -194,6 +233,8 @@ func TestRolesHooksAndProtectionAreToldApart(t *testing.T) {
 		p := must(admin.Protection(s.ctx, ledger))(s)
 		s.equal("as an admin sees it", p, forge.Protection{Access: forge.AccessRestricted, Pushers: []string{giteatest.Bot}, ShutOut: true})
 		s.equal("as the bot sees it", must(s.repo.Protection(s.ctx, ledger))(s), forge.Protection{Access: forge.AccessProtected})
-		s.equal("as another writer sees it", must(l.as(giteatest.Member).Protection(s.ctx, ledger))(s), forge.Protection{Access: forge.AccessProtected, ShutOut: true})
+		s.equal("as another writer sees it", must(l.as(giteatest.Member).Protection(s.ctx, ledger))(s), forge.Protection{
+			Access: forge.AccessProtected, ShutOut: true,
+		})
 	})
 }

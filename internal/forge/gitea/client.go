@@ -8,22 +8,20 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 
 	sdk "code.gitea.io/sdk/gitea"
 
 	"landfall/internal/forge"
+	"landfall/internal/forge/confirm"
 	"landfall/internal/forge/transport"
 )
 
-// pageSize is Gitea's default maximum. An instance may allow fewer, so no loop relies on it.
-const pageSize = 50
-
 // Client is a Gitea or Forgejo instance.
 type Client struct {
-	url   string
-	http  *http.Client
-	retry transport.Retry
+	url    string
+	http   *http.Client
+	retry  transport.Retry
+	memory memory
 }
 
 // New makes no request. The URL has no trailing slash.
@@ -40,7 +38,7 @@ func (c *Client) URL() string { return c.url }
 
 // Repo implements forge.Client.
 func (c *Client) Repo(name forge.RepoName) forge.Repo {
-	return &repo{client: c, owner: name.Owner, name: name.Name}
+	return confirm.Repo(&repo{client: c, owner: name.Owner, name: name.Name})
 }
 
 // Me implements forge.Client.
@@ -96,22 +94,6 @@ func (c *Client) call(ctx context.Context, method, path string, in, out any) (ht
 	return resp.Header, errors.Join(err, resp.Body.Close())
 }
 
-// allPages reads a list to its end: by X-Total-Count where it is given, else until a page is empty.
-func allPages[T any](page func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
-	var all []T
-	for n := 1; ; n++ {
-		items, resp, err := page(sdk.ListOptions{Page: n, PageSize: pageSize})
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items...)
-		total, err := strconv.Atoi(resp.Header.Get("X-Total-Count"))
-		if len(items) == 0 || err == nil && len(all) >= total {
-			return all, nil
-		}
-	}
-}
-
 // convert maps the SDK's values to neutral ones.
 func convert[A, B any](in []A, f func(A) B) []B {
 	out := make([]B, len(in))
@@ -122,11 +104,11 @@ func convert[A, B any](in []A, f func(A) B) []B {
 }
 
 func user(u *sdk.User) forge.User {
-	const actionsUserID = -2 // gitea-actions and forgejo-actions
+	const ghostID, actionsUserID = -1, -2 // the second is gitea-actions or forgejo-actions
 	if u == nil {
 		return forge.User{}
 	}
-	return forge.User{Login: u.UserName, Actions: u.ID == actionsUserID}
+	return forge.User{Login: u.UserName, Actions: u.ID == actionsUserID, Deleted: u.ID == ghostID}
 }
 
 func login(u *sdk.User) string { return user(u).Login }

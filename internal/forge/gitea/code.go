@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,10 +18,11 @@ import (
 	"landfall/internal/forge"
 	"landfall/internal/forge/transport"
 	"landfall/internal/gitremote"
+	"landfall/internal/lazy"
 )
 
-// bare leaves out what makes a commit 15 times dearer to list.
-const bare = "stat=false&files=false&verification=false"
+// withoutFiles leaves out what makes a commit 15 times slower to list.
+const withoutFiles = "stat=false&files=false&verification=false"
 
 // commit is the little that is needed of Gitea's 2 kB per commit.
 type commit struct {
@@ -46,8 +46,7 @@ func (c commit) neutral() forge.Commit {
 
 func (r *repo) Refs(ctx context.Context) (map[string]string, error) {
 	var listed []sdk.Reference
-	// An empty repository answers 404.
-	if err := forge.Ignore(r.get(ctx, "/git/refs", &listed), forge.ErrNotFound); err != nil {
+	if err := r.get(ctx, "/git/refs", &listed); err != nil {
 		return nil, forge.Wrap(err, "list the refs of %s", r.Name())
 	}
 	refs := make(map[string]string, len(listed))
@@ -61,21 +60,21 @@ func (r *repo) Refs(ctx context.Context) (map[string]string, error) {
 
 func (r *repo) Commit(ctx context.Context, rev string) (forge.Commit, error) {
 	var c commit
-	err := r.get(ctx, "/git/commits/"+url.PathEscape(rev)+"?"+bare, &c)
-	if forge.StatusOf(err) == http.StatusUnprocessableEntity { // a name that no ref could have
-		err = forge.ErrNotFound
+	err := r.get(ctx, "/git/commits/"+url.PathEscape(rev)+"?"+withoutFiles, &c)
+	if forge.Says(err, http.StatusUnprocessableEntity, "no valid ref or sha") {
+		err = forge.Reclassify(err, forge.ErrNotFound, "")
 	}
 	return c.neutral(), forge.Wrap(err, "read commit %s of %s", rev, r.Name())
 }
 
 func (r *repo) Commits(ctx context.Context, q forge.CommitQuery) ([]forge.Commit, error) {
 	newestFirst, err := r.commitPages(ctx, q)
-	if errors.Is(err, forge.ErrConflict) { // an empty repository
-		err = rekind(err, forge.ErrNotFound)
+	if forge.Says(err, http.StatusConflict, "is empty") {
+		err = forge.Reclassify(err, forge.ErrNotFound, "")
 	}
 	if q.Not != "" && forge.StatusOf(err) == http.StatusInternalServerError {
 		// Gitea answers 500 for an unknown `not`.
-		if _, notErr := r.Commit(ctx, q.Not); errors.Is(notErr, forge.ErrNotFound) {
+		if _, notErr := r.Commit(ctx, q.Not); forge.StatusOf(notErr) == http.StatusNotFound || errors.Is(notErr, forge.ErrNotFound) {
 			return nil, notErr
 		}
 	}
@@ -95,11 +94,7 @@ func (r *repo) commitPages(ctx context.Context, q forge.CommitQuery) ([]forge.Co
 		total = min(total, q.Limit)
 	}
 	if total > forge.MaxCommits {
-		return nil, &forge.Error{
-			Kind:  forge.ErrTooLarge,
-			Cause: fmt.Sprintf("the range has %d commits, and one run reads at most %d", total, forge.MaxCommits),
-			Mend:  "work through it in parts with --to",
-		}
+		return nil, forge.TooManyCommits(total)
 	}
 	if total > 3*len(first) && q.Path == "" && q.Limit == 0 && (q.Not == "" || len(q.Not) == len(first[0].SHA)) {
 		// For each page Gitea walks the whole range twice. Where git is served, one fetch has it all.
@@ -118,7 +113,8 @@ func (r *repo) commitPages(ctx context.Context, q forge.CommitQuery) ([]forge.Co
 			pages[n], _, err = r.commitPage(ctx, q, n+1)
 			mu.Lock()
 			defer mu.Unlock()
-			if read += len(pages[n]); q.Progress != nil {
+			read += len(pages[n])
+			if q.Progress != nil {
 				q.Progress(read, total)
 			}
 			return err
@@ -141,10 +137,7 @@ func (r *repo) commitPage(ctx context.Context, q forge.CommitQuery, page int) ([
 	}
 	query := url.Values{"sha": {q.Head}, "not": {q.Not}, "path": {q.Path}, "page": {strconv.Itoa(page)}, "limit": {strconv.Itoa(size)}}
 	var listed []commit
-	header, err := r.call(ctx, http.MethodGet, "/commits?"+bare+"&"+query.Encode(), nil, &listed)
-	if q.Path != "" && errors.Is(err, forge.ErrNotFound) { // no commit touches the path
-		return nil, 0, nil
-	}
+	header, err := r.call(ctx, http.MethodGet, "/commits?"+withoutFiles+"&"+query.Encode(), nil, &listed)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -155,23 +148,32 @@ func (r *repo) commitPage(ctx context.Context, q forge.CommitQuery, page int) ([
 	return convert(listed, commit.neutral), max(total, len(listed)), nil
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+var commitID = lazy.Compile(`^[0-9a-f]{40,64}$`)
 
 // File waits out a repository's first push. Until its queue has taken that in, Gitea lists the commit
 // among the refs and yet answers 404 for every file, which would pass for a missing config.
 func (r *repo) File(ctx context.Context, rev, path string) ([]byte, error) {
 	for looks := 1; ; looks++ {
 		data, _, err := r.sdk(ctx).GetFile(r.owner, r.name, rev, path)
-		early := errors.Is(err, forge.ErrNotFound) && commitID.MatchString(rev) && strings.Contains(err.Error(), "repository is empty")
+		early := errors.Is(err, forge.ErrNotFound) && commitID().MatchString(rev) && strings.Contains(err.Error(), "repository is empty")
 		if early && looks < 25 {
 			if err = transport.Sleep(ctx, 200*time.Millisecond); err == nil {
 				continue
 			}
 		} else if early {
-			err = &forge.Error{Kind: forge.ErrUnavailable, Cause: "the forge has not taken in the first push", Mend: "try again, or check the repository's git hooks"}
+			err = &forge.Error{
+				Kind: forge.ErrUnavailable, Cause: "the forge has not taken in the first push",
+				Mend: "try again, or check the repository's git hooks",
+			}
 		}
 		return data, forge.Wrap(err, "read %s at %s of %s", path, rev, r.Name())
 	}
+}
+
+func (r *repo) MergedBy(ctx context.Context, sha string) (forge.Pull, error) {
+	var found sdk.PullRequest
+	err := r.get(ctx, "/commits/"+url.PathEscape(sha)+"/pull", &found)
+	return pull(&found), forge.Wrap(err, "find the pull request of %s in %s", forge.Short(sha), r.Name())
 }
 
 // Pushes reads the activity feed, the only record that Gitea keeps of when a branch moved.

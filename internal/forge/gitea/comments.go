@@ -3,7 +3,7 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -34,21 +34,41 @@ func (r *repo) Comment(ctx context.Context, id int64) (forge.Comment, error) {
 }
 
 func (r *repo) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
-	comments, err := r.listComments(ctx, fmt.Sprintf("/issues/%d/comments", number))
-	return comments, forge.Wrap(r.unlessMissing(ctx, number, err), "list the comments of %s#%d", r.Name(), number)
+	listed, err := r.issueComments(ctx, number)
+	return inOrder(listed), forge.Wrap(r.unlessMissing(ctx, number, err), "list the comments of %s#%d", r.Name(), number)
+}
+
+// issueComments also ends at a page that repeats the first: every version so far ignores the page here,
+// and a proxy may drop the count.
+func (r *repo) issueComments(ctx context.Context, number int) ([]*sdk.Comment, error) {
+	var first int64
+	return allPages(func(page sdk.ListOptions) ([]*sdk.Comment, *sdk.Response, error) {
+		listed, resp, err := r.sdk(ctx).ListIssueComments(r.owner, r.name, int64(number), sdk.ListIssueCommentOptions{ListOptions: page})
+		switch {
+		case len(listed) == 0:
+		case page.Page == 1:
+			first = listed[0].ID
+		case listed[0].ID == first:
+			listed = nil
+		}
+		return listed, resp, err
+	})
 }
 
 func (r *repo) RecentComments(ctx context.Context, since time.Time) ([]forge.Comment, error) {
-	comments, err := r.listComments(ctx, "/issues/comments?since="+url.QueryEscape(since.UTC().Format(time.RFC3339)))
-	return comments, forge.Wrap(err, "list the recent comments of %s", r.Name())
+	path := r.under("/issues/comments?since=" + url.QueryEscape(since.UTC().Format(time.RFC3339)))
+	// Asked for no page, Gitea before 1.26 sends the whole list, and a later one the first 30. The count tells which.
+	var listed []*sdk.Comment
+	header, err := r.client.call(ctx, http.MethodGet, path, nil, &listed)
+	if err == nil && header.Get("X-Total-Count") != strconv.Itoa(len(listed)) {
+		listed, err = listAll[*sdk.Comment](ctx, r.client, path)
+	}
+	return inOrder(listed), forge.Wrap(err, "list the recent comments of %s", r.Name())
 }
 
-// listComments asks for no page, which makes Gitea send the whole list as of one moment.
-func (r *repo) listComments(ctx context.Context, path string) ([]forge.Comment, error) {
-	var listed []*sdk.Comment
-	err := r.get(ctx, path, &listed)
+func inOrder(listed []*sdk.Comment) []forge.Comment {
 	slices.SortFunc(listed, func(a, b *sdk.Comment) int { return cmp.Compare(a.ID, b.ID) })
-	return convert(listed, comment), err
+	return convert(slices.CompactFunc(listed, func(a, b *sdk.Comment) bool { return a.ID == b.ID }), comment)
 }
 
 func (r *repo) CreateComment(ctx context.Context, number int, body string) (forge.Comment, error) {
@@ -81,16 +101,16 @@ func (r *repo) EditComment(ctx context.Context, id int64, body string) error {
 
 func (r *repo) DeleteComment(ctx context.Context, id int64) error {
 	_, err := r.sdk(ctx).DeleteIssueComment(r.owner, r.name, id)
-	return forge.Wrap(forge.Ignore(err, forge.ErrNotFound), "delete comment %d of %s", id, r.Name())
+	return forge.Wrap(err, "delete comment %d of %s", id, r.Name())
 }
 
+// Reactions asks for no page, since no version pages those of a comment.
 func (r *repo) Reactions(ctx context.Context, commentID int64) ([]forge.Reaction, error) {
 	listed, _, err := r.sdk(ctx).GetIssueCommentReactions(r.owner, r.name, commentID)
 	reactions := convert(listed, func(re *sdk.Reaction) forge.Reaction {
-		const ghostID = -1 // Gitea shows a job token's reactions as the Ghost's
 		by := user(re.User)
-		by.Actions = by.Actions || re.User != nil && re.User.ID == ghostID
-		return forge.Reaction{User: by, Content: re.Reaction}
+		by.Actions = by.Actions || by.Deleted // Gitea shows a job token's reactions as the Ghost's
+		return forge.Reaction{User: by, Content: re.Reaction, Created: re.Created}
 	})
 	return reactions, forge.Wrap(err, "list the reactions to comment %d of %s", commentID, r.Name())
 }

@@ -2,8 +2,6 @@ package gitea
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -22,6 +20,8 @@ func issue(i *sdk.Issue) forge.Issue {
 		Author:    user(i.Poster),
 		Open:      i.State == sdk.StateOpen,
 		IsPull:    i.PullRequest != nil,
+		Merged:    i.PullRequest != nil && i.PullRequest.HasMerged,
+		Comments:  i.Comments,
 		Labels:    convert(i.Labels, func(l *sdk.Label) string { return l.Name }),
 		Assignees: convert(i.Assignees, login),
 		Created:   i.Created,
@@ -44,7 +44,7 @@ func (r *repo) Issue(ctx context.Context, number int) (forge.Issue, error) {
 // unlessMissing tells a missing issue from a passing fault, since Gitea answers 500 for the lists of both.
 func (r *repo) unlessMissing(ctx context.Context, number int, err error) error {
 	if forge.StatusOf(err) == http.StatusInternalServerError {
-		if _, issueErr := r.Issue(ctx, number); errors.Is(issueErr, forge.ErrNotFound) {
+		if _, issueErr := r.Issue(ctx, number); forge.StatusOf(issueErr) == http.StatusNotFound {
 			return issueErr
 		}
 	}
@@ -68,6 +68,22 @@ func (r *repo) Issues(ctx context.Context, q forge.IssueQuery) ([]forge.Issue, e
 	slices.SortFunc(issues, func(a, b forge.Issue) int { return a.Number - b.Number })
 	issues = slices.CompactFunc(issues, func(a, b forge.Issue) bool { return a.Number == b.Number })
 	return issues, forge.Wrap(err, "list the issues of %s", r.Name())
+}
+
+func (r *repo) NewestIssues(ctx context.Context) ([]forge.Issue, error) {
+	opts := sdk.ListIssueOption{ListOptions: sdk.ListOptions{Page: 1, PageSize: pageSize}, State: sdk.StateAll, Type: sdk.IssueTypeIssue}
+	listed, _, err := r.sdk(ctx).ListRepoIssues(r.owner, r.name, opts)
+	return convert(listed, issue), forge.Wrap(err, "list the issues of %s", r.Name())
+}
+
+// MergedPulls goes by the list of issues, since that of pull requests opens the git repository for each.
+func (r *repo) MergedPulls(ctx context.Context, since time.Time) ([]forge.Issue, error) {
+	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.Issue, *sdk.Response, error) {
+		opts := sdk.ListIssueOption{ListOptions: page, State: sdk.StateClosed, Type: sdk.IssueTypePull, Since: since}
+		return r.sdk(ctx).ListRepoIssues(r.owner, r.name, opts)
+	})
+	merged := slices.DeleteFunc(convert(listed, issue), func(i forge.Issue) bool { return !i.Merged })
+	return merged, forge.Wrap(err, "list the merged pull requests of %s", r.Name())
 }
 
 func (r *repo) CreateIssue(ctx context.Context, title, body string) (forge.Issue, error) {
@@ -107,65 +123,16 @@ func (r *repo) Blockers(ctx context.Context, number int) ([]forge.Issue, error) 
 		return r.sdk(ctx).ListIssueDependencies(r.owner, r.name, int64(number), sdk.ListIssueDependenciesOptions{ListOptions: page})
 	})
 	open := slices.DeleteFunc(convert(listed, issue), func(i forge.Issue) bool { return !i.Open })
-	// 404 means that dependencies are switched off.
-	return open, forge.Wrap(forge.Ignore(err, forge.ErrNotFound), "list the dependencies of %s#%d", r.Name(), number)
+	// 404 means that dependencies are switched off. If it does not, the close is refused and nothing is lost.
+	if forge.StatusOf(err) == http.StatusNotFound {
+		return nil, nil
+	}
+	return open, forge.Wrap(err, "list the dependencies of %s#%d", r.Name(), number)
 }
 
-// timelineEntry is decoded here because the SDK's type fails on a label event.
-type timelineEntry struct {
-	ID        int64      `json:"id"`
-	Type      string     `json:"type"`
-	User      *sdk.User  `json:"user"`
-	Body      string     `json:"body"`
-	Created   time.Time  `json:"created_at"`
-	SHA       string     `json:"ref_commit_sha"`
-	RefAction string     `json:"ref_action"`
-	Label     *sdk.Label `json:"label"`
-	RefIssue  *sdk.Issue `json:"ref_issue"`
-}
-
-// Timeline asks for no page, which makes Gitea send all of it.
-func (r *repo) Timeline(ctx context.Context, number int) ([]forge.TimelineEvent, error) {
-	var entries []timelineEntry
-	if _, err := r.call(ctx, http.MethodGet, fmt.Sprintf("/issues/%d/timeline", number), nil, &entries); err != nil {
-		return nil, forge.Wrap(r.unlessMissing(ctx, number, err), "read the timeline of %s#%d", r.Name(), number)
-	}
-	var events []forge.TimelineEvent
-	for _, entry := range entries {
-		if event := r.timelineEvent(entry); event.Kind != "" {
-			events = append(events, event)
-		}
-	}
-	return events, nil
-}
-
-func (r *repo) timelineEvent(entry timelineEntry) forge.TimelineEvent {
-	event := forge.TimelineEvent{ID: entry.ID, Actor: user(entry.User), At: entry.Created}
-	switch entry.Type {
-	case "comment":
-		event.Kind, event.Body = forge.Commented, entry.Body
-	case "close":
-		event.Kind = forge.Closed
-	case "reopen":
-		event.Kind = forge.Reopened
-	case "commit_ref":
-		event.Kind, event.SHA = forge.CommitMentioned, entry.SHA
-	case "add_dependency":
-		event.Kind = forge.DependencyAdded
-	case "pull_ref", "comment_ref":
-		if from := entry.RefIssue; entry.RefAction == "closes" && from != nil && from.PullRequest != nil {
-			event.Kind = forge.PullWillClose
-			if from.Repository != nil && (forge.RepoName{Owner: from.Repository.Owner, Name: from.Repository.Name}).Key() == r.Name().Key() {
-				event.Pull = int(from.Index)
-			}
-		}
-	case "label":
-		if entry.Label != nil {
-			event.Kind, event.Label = forge.Unlabeled, entry.Label.Name
-			if entry.Body == "1" {
-				event.Kind = forge.Labeled
-			}
-		}
-	}
-	return event
+func (r *repo) UpdatedIssues(ctx context.Context, since time.Time) ([]forge.Issue, error) {
+	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.Issue, *sdk.Response, error) {
+		return r.sdk(ctx).ListRepoIssues(r.owner, r.name, sdk.ListIssueOption{ListOptions: page, State: sdk.StateAll, Since: since})
+	})
+	return convert(listed, issue), forge.Wrap(err, "list the recently updated issues of %s", r.Name())
 }

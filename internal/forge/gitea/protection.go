@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
 	"github.com/bmatcuk/doublestar/v4"
@@ -14,27 +13,6 @@ import (
 	"landfall/internal/forge"
 	"landfall/internal/forge/transport"
 )
-
-// MissingScopes tries each scope, since no API lists a token's own. Gitea checks the scope before the
-// body, and a list is the body of no write, so nothing is made.
-func (r *repo) MissingScopes(ctx context.Context) ([]string, error) {
-	under := "/repos/" + r.Name().String()
-	var missing []string
-	for _, probe := range []struct{ scope, method, path string }{
-		{"write:issue", http.MethodPost, under + "/issues"},
-		{"write:repository", http.MethodPost, under + "/tags"},
-		{"read:user", http.MethodGet, "/user"},
-	} {
-		_, err := r.client.call(transport.Repeatable(ctx), probe.method, probe.path, []int{0}, nil)
-		switch {
-		case errors.Is(err, forge.ErrForbidden) && strings.Contains(err.Error(), "lacks the scope"):
-			missing = append(missing, probe.scope)
-		case forge.Passing(err), errors.Is(err, forge.ErrUnauthorized), err != nil && forge.StatusOf(err) == 0:
-			return nil, forge.Wrap(err, "try the token on %s", r.Name())
-		}
-	}
-	return missing, nil
-}
 
 func (r *repo) Protection(ctx context.Context, branch string) (forge.Protection, error) {
 	var p forge.Protection
@@ -58,7 +36,8 @@ func (r *repo) Protection(ctx context.Context, branch string) (forge.Protection,
 	}
 	p.Access = forge.AccessRestricted
 	if rule := rules[i]; rule.EnablePush {
-		p.Pushers = slices.Concat(rule.PushWhitelistUsernames, convert(rule.PushWhitelistTeams, func(team string) string { return "team " + team }))
+		teams := convert(rule.PushWhitelistTeams, func(team string) string { return "team " + team })
+		p.Pushers = slices.Concat(rule.PushWhitelistUsernames, teams)
 		if rule.PushWhitelistDeployKeys {
 			p.Pushers = append(p.Pushers, "deploy keys")
 		}
@@ -66,6 +45,7 @@ func (r *repo) Protection(ctx context.Context, branch string) (forge.Protection,
 	return p, nil
 }
 
+// protections are paged in no version.
 func (r *repo) protections(ctx context.Context) (rules []*sdk.BranchProtection, err error) {
 	err = r.get(ctx, "/branch_protections", &rules)
 	return rules, err
@@ -83,7 +63,10 @@ func (r *repo) Protect(ctx context.Context, branch, login string) error {
 		DeployKeys bool     `json:"push_whitelist_deploy_keys"`
 		MergeList  bool     `json:"enable_merge_whitelist"`
 		Mergers    []string `json:"merge_whitelist_usernames"`
-	}{Name: branch, Priority: 1, Push: true, PushList: true, Pushers: []string{login}, PushTeams: []string{}, MergeList: true, Mergers: []string{login}}
+	}{
+		Name: branch, Priority: 1, Push: true, PushList: true, Pushers: []string{login}, PushTeams: []string{},
+		MergeList: true, Mergers: []string{login},
+	}
 	exists := func() (bool, error) {
 		rules, err := r.protections(ctx)
 		return slices.ContainsFunc(rules, func(p *sdk.BranchProtection) bool { return p.RuleName == branch }), err

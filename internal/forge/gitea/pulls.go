@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -20,33 +19,34 @@ func pull(p *sdk.PullRequest) forge.Pull {
 	out := forge.Pull{
 		Number: int(p.Index), Title: p.Title, Body: p.Body, Author: user(p.Poster),
 		Open: p.State == sdk.StateOpen, Draft: p.Draft, Merged: p.HasMerged, BaseSHA: p.MergeBase,
-		Created: moment(p.Created), Updated: moment(p.Updated),
+		Created: timeOrZero(p.Created), Updated: timeOrZero(p.Updated),
 	}
 	if p.Base != nil && p.Head != nil {
 		// Once the branch is deleted, only the label keeps its name.
-		out.Base, out.Head, out.HeadSHA, out.Fork = p.Base.Name, p.Head.Name, p.Head.Sha, p.Head.RepoID != p.Base.RepoID
+		out.Base = p.Base.Name
+		out.Head = p.Head.Name
+		out.HeadSHA = p.Head.Sha
+		out.Fork = p.Head.RepoID != p.Base.RepoID
 	}
 	if p.HasMerged && p.MergedCommitID != nil {
 		out.MergeSHA = *p.MergedCommitID
 	}
-	if !out.Open {
-		out.Closed = moment(cmp.Or(p.Merged, p.Closed))
+	switch {
+	case !out.Open:
+		out.Closed = timeOrZero(cmp.Or(p.Merged, p.Closed))
+	case p.Mergeable:
+		out.Mergeable = forge.MergeClean
+	default:
+		out.Mergeable = forge.MergeDoubtful
 	}
 	return out
 }
 
-func moment(t *time.Time) time.Time {
+func timeOrZero(t *time.Time) time.Time {
 	if t == nil {
 		return time.Time{}
 	}
 	return *t
-}
-
-func (r *repo) UpdatedIssues(ctx context.Context, since time.Time) ([]forge.Issue, error) {
-	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.Issue, *sdk.Response, error) {
-		return r.sdk(ctx).ListRepoIssues(r.owner, r.name, sdk.ListIssueOption{ListOptions: page, State: sdk.StateAll, Since: since})
-	})
-	return convert(listed, issue), forge.Wrap(err, "list the recently updated issues of %s", r.Name())
 }
 
 func (r *repo) Pull(ctx context.Context, number int) (forge.Pull, error) {
@@ -65,7 +65,7 @@ func (r *repo) Pulls(ctx context.Context, q forge.PullQuery) ([]forge.Pull, erro
 	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.PullRequest, *sdk.Response, error) {
 		opts.ListOptions = page
 		pulls, resp, err := r.sdk(ctx).ListRepoPullRequests(r.owner, r.name, opts)
-		recent := slices.DeleteFunc(pulls, func(p *sdk.PullRequest) bool { return p == nil || moment(p.Updated).Before(q.Since) })
+		recent := slices.DeleteFunc(pulls, func(p *sdk.PullRequest) bool { return p == nil || timeOrZero(p.Updated).Before(q.Since) })
 		if err == nil && len(recent) < len(pulls) {
 			resp.Header.Set("X-Total-Count", "0") // the rest are older still
 		}
@@ -74,7 +74,7 @@ func (r *repo) Pulls(ctx context.Context, q forge.PullQuery) ([]forge.Pull, erro
 	pulls := convert(listed, pull)
 	slices.SortStableFunc(pulls, func(a, b forge.Pull) int { return a.Number - b.Number })
 	pulls = slices.CompactFunc(pulls, func(a, b forge.Pull) bool { return a.Number == b.Number })
-	return pulls, forge.Wrap(forge.Ignore(err, forge.ErrNotFound), "list the pull requests of %s", r.Name())
+	return pulls, forge.Wrap(err, "list the pull requests of %s", r.Name())
 }
 
 func (r *repo) CreatePull(ctx context.Context, head, base, title, body string) (forge.Pull, error) {
@@ -86,7 +86,8 @@ func (r *repo) CreatePull(ctx context.Context, head, base, title, body string) (
 		return forge.Pull{}, false, err
 	}
 	made, err := transport.Once(ctx, r.client.retry, func() (forge.Pull, error) {
-		made, _, err := r.sdk(ctx).CreatePullRequest(r.owner, r.name, sdk.CreatePullRequestOption{Head: head, Base: base, Title: title, Body: body})
+		made, _, err := r.sdk(ctx).CreatePullRequest(r.owner, r.name,
+			sdk.CreatePullRequestOption{Head: head, Base: base, Title: title, Body: body})
 		if err != nil {
 			return forge.Pull{}, err
 		}
@@ -94,11 +95,13 @@ func (r *repo) CreatePull(ctx context.Context, head, base, title, body string) (
 	}, look)
 	switch forge.StatusOf(err) {
 	case http.StatusConflict:
-		if twin, found, _ := look(); found {
+		twin, found, lookErr := look()
+		if found {
 			return twin, nil
 		}
+		err = cmp.Or(lookErr, err)
 	case http.StatusNotFound: // a job's token, or pull requests are switched off
-		err = rekind(err, forge.ErrForbidden)
+		err = forge.Reclassify(err, forge.ErrForbidden, "")
 	}
 	return made, forge.Wrap(err, "open a pull request from %s in %s", head, r.Name())
 }
@@ -118,66 +121,4 @@ func (r *repo) upToDate(ctx context.Context, number int) bool {
 	}
 	behind, err := r.Commits(ctx, forge.CommitQuery{Head: p.Base, Not: p.HeadSHA, Limit: 1})
 	return err == nil && len(behind) == 0
-}
-
-// mergeChecks bounds the wait for Gitea's own test merge, which starts anew after every push.
-const mergeChecks = 40
-
-func (r *repo) MergePull(ctx context.Context, number int, sha string) error {
-	info, _, err := r.sdk(ctx).GetRepo(r.owner, r.name)
-	if err != nil {
-		return forge.Wrap(err, "read %s", r.Name())
-	}
-	merge := func() error {
-		_, err := r.call(ctx, http.MethodPost, fmt.Sprintf("/pulls/%d/merge", number), sdk.MergePullRequestOption{Style: mergeStyle(info), HeadCommitId: sha}, nil)
-		return err
-	}
-	merged := func() (bool, error) {
-		now, err := r.Pull(ctx, number)
-		return now.Merged, err
-	}
-	checking := func() bool {
-		return forge.StatusOf(err) == http.StatusMethodNotAllowed && strings.Contains(err.Error(), "try again later")
-	}
-	err = transport.OnceDone(ctx, r.client.retry, merge, merged)
-	for range mergeChecks {
-		if !checking() || transport.Sleep(ctx, 250*time.Millisecond) != nil {
-			break
-		}
-		err = transport.OnceDone(ctx, r.client.retry, merge, merged)
-	}
-	switch {
-	case checking(): // it says the same of a conflict
-		err = rekind(err, forge.ErrConflict)
-	case forge.StatusOf(err) == http.StatusMethodNotAllowed:
-		if done, _ := merged(); done {
-			return nil
-		}
-		err = rekind(err, forge.ErrBlocked)
-	}
-	return forge.Wrap(err, "merge pull request %s#%d", r.Name(), number)
-}
-
-// mergeStyle is the repository's default, which its settings may nonetheless forbid.
-func mergeStyle(r *sdk.Repository) sdk.MergeStyle {
-	allowed := map[sdk.MergeStyle]bool{
-		sdk.MergeStyleMerge: r.AllowMerge, sdk.MergeStyleSquash: r.AllowSquash, sdk.MergeStyleRebase: r.AllowRebase,
-		sdk.MergeStyleRebaseMerge: r.AllowRebaseMerge, sdk.MergeStyleFastForwardOnly: r.AllowFastForwardOnlyMerge,
-	}
-	for _, style := range []sdk.MergeStyle{
-		r.DefaultMergeStyle, sdk.MergeStyleMerge, sdk.MergeStyleSquash, sdk.MergeStyleRebase, sdk.MergeStyleRebaseMerge, sdk.MergeStyleFastForwardOnly,
-	} {
-		if allowed[style] {
-			return style
-		}
-	}
-	return sdk.MergeStyleMerge
-}
-
-// rekind gives a failure the kind that its status means on one endpoint.
-func rekind(err, kind error) error {
-	if typed, ok := errors.AsType[*forge.Error](err); ok {
-		return &forge.Error{Kind: kind, Status: typed.Status, Cause: typed.Cause}
-	}
-	return err
 }

@@ -24,9 +24,12 @@ func (r *repo) Git() (string, *http.Client) { return r.Links().Home() + ".git", 
 
 func (r *repo) sdk(ctx context.Context) *sdk.Client { return r.client.sdk(ctx) }
 
+// under turns a path under the repository into one below /api/v1.
+func (r *repo) under(path string) string { return "/repos/" + r.Name().String() + path }
+
 // call is Client.call for a path under the repository.
 func (r *repo) call(ctx context.Context, method, path string, in, out any) (http.Header, error) {
-	return r.client.call(ctx, method, "/repos/"+r.Name().String()+path, in, out)
+	return r.client.call(ctx, method, r.under(path), in, out)
 }
 
 func (r *repo) get(ctx context.Context, path string, out any) error {
@@ -42,21 +45,23 @@ func (r *repo) Info(ctx context.Context) (forge.RepoInfo, error) {
 	return repoInfo(found), nil
 }
 
-// Writers asks for the assignees: the permission endpoint refuses most tokens and misses team members.
-func (r *repo) Writers(ctx context.Context) ([]string, error) {
-	users, _, err := r.sdk(ctx).GetAssignees(r.owner, r.name)
-	return convert(users, login), forge.Wrap(err, "list the writers of %s", r.Name())
-}
-
 func repoInfo(r *sdk.Repository) forge.RepoInfo {
-	return forge.RepoInfo{
-		Name:          forge.RepoName{Owner: login(r.Owner), Name: r.Name},
-		DefaultBranch: r.DefaultBranch,
-		Archived:      r.Archived,
-		Mirror:        r.Mirror,
-		Empty:         r.Empty,
-		HasIssues:     r.HasIssues && r.ExternalTracker == nil,
-		CanPush:       r.Permissions != nil && r.Permissions.Push,
-		IsAdmin:       r.Permissions != nil && r.Permissions.Admin,
+	info := forge.RepoInfo{
+		Name:            forge.RepoName{Owner: login(r.Owner), Name: r.Name},
+		DefaultBranch:   r.DefaultBranch,
+		Archived:        r.Archived,
+		Mirror:          r.Mirror,
+		Empty:           r.Empty,
+		Private:         r.Private || r.Owner != nil && r.Owner.Visibility != "" && r.Owner.Visibility != sdk.VisibleTypePublic,
+		HasIssues:       r.HasIssues && r.ExternalTracker == nil,
+		ExternalTracker: r.ExternalTracker != nil,
+		HasPulls:        r.HasPullRequests,
+		HasActions:      r.HasActions,
+		CanPush:         r.Permissions != nil && r.Permissions.Push,
+		IsAdmin:         r.Permissions != nil && r.Permissions.Admin,
 	}
+	if r.Parent != nil {
+		info.Upstream = forge.RepoName{Owner: login(r.Parent.Owner), Name: r.Parent.Name}
+	}
+	return info
 }

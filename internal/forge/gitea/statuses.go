@@ -3,8 +3,6 @@ package gitea
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 
@@ -15,12 +13,8 @@ import (
 )
 
 func (r *repo) Statuses(ctx context.Context, sha string) ([]forge.Status, error) {
-	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.Status, *sdk.Response, error) {
-		// The default order is by whole seconds, which lets pages overlap and skip.
-		var statuses []*sdk.Status
-		header, err := r.call(ctx, http.MethodGet, fmt.Sprintf("/statuses/%s?sort=highestindex&page=%d&limit=%d", url.PathEscape(sha), page.Page, page.PageSize), nil, &statuses)
-		return statuses, &sdk.Response{Response: &http.Response{Header: header}}, err
-	})
+	// The default order is by whole seconds, which lets pages overlap and skip.
+	listed, err := listAll[*sdk.Status](ctx, r.client, r.under("/statuses/"+url.PathEscape(sha)+"?sort=highestindex"))
 	slices.SortFunc(listed, func(a, b *sdk.Status) int { return cmp.Compare(a.ID, b.ID) })
 	statuses := convert(listed, func(s *sdk.Status) forge.Status {
 		return forge.Status{

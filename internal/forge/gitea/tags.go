@@ -37,13 +37,13 @@ func (r *repo) CreateTag(ctx context.Context, name, commit, message string) erro
 		found, err := r.Tag(ctx, name)
 		return found.Commit, err == nil, forge.Ignore(err, forge.ErrNotFound)
 	})
-	switch status := forge.StatusOf(err); {
+	switch {
 	case err == nil && placed != commit:
 		// A racer's tag that is in git but not yet in Gitea's database is answered as if just made.
 		err = &forge.Error{Kind: forge.ErrConflict, Cause: "the tag already exists"}
-	case status == http.StatusUnprocessableEntity:
+	case forge.Says(err, http.StatusUnprocessableEntity):
 		err = &forge.Error{
-			Kind: forge.ErrForbidden, Status: status, Cause: "the tag is protected",
+			Kind: forge.ErrForbidden, Status: forge.StatusOf(err), Cause: "the tag is protected",
 			Mend: "allow the token's user in the repository's settings, under Tags",
 		}
 	}
@@ -54,5 +54,6 @@ func (r *repo) ReleasedTags(ctx context.Context) ([]string, error) {
 	listed, err := allPages(func(page sdk.ListOptions) ([]*sdk.Release, *sdk.Response, error) {
 		return r.sdk(ctx).ListReleases(r.owner, r.name, sdk.ListReleasesOptions{ListOptions: page})
 	})
-	return convert(listed, func(release *sdk.Release) string { return release.TagName }), forge.Wrap(err, "list the releases of %s", r.Name())
+	tags := convert(listed, func(release *sdk.Release) string { return release.TagName })
+	return tags, forge.Wrap(err, "list the releases of %s", r.Name())
 }

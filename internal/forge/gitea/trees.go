@@ -19,7 +19,7 @@ func (r *repo) Tree(ctx context.Context, sha string, deep bool) ([]forge.TreeEnt
 		var tree sdk.GitTreeResponse
 		if err := r.get(ctx, fmt.Sprintf("/git/trees/%s?recursive=%t&page=%d", url.PathEscape(sha), deep, page), &tree); err != nil {
 			if forge.StatusOf(err) == http.StatusBadRequest {
-				err = rekind(err, forge.ErrNotFound)
+				err = forge.Reclassify(err, forge.ErrNotFound, "")
 			}
 			return nil, forge.Wrap(err, "read the tree %s of %s", forge.Short(sha), r.Name())
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	sdk "github.com/google/go-github/v60/github"
 
 	"landfall/internal/forge"
 	"landfall/internal/forge/transport"
@@ -103,7 +104,7 @@ func (in *installation) current(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", appFailure(err)
 	}
-	minted, _, err := apps.CreateInstallationToken(transport.Repeatable(ctx), found.GetID(), nil)
+	minted, _, err := apps.CreateInstallationToken(transport.Repeatable(ctx), found.GetID(), &sdk.InstallationTokenOptions{})
 	if err != nil {
 		return "", appFailure(err)
 	}
@@ -131,5 +132,6 @@ func appFailure(err error) error {
 	if forge.Passing(err) || forge.StatusOf(err) == 0 {
 		return err
 	}
-	return rekind(err, forge.ErrUnauthorized, "check LANDFALL_APP_ID, LANDFALL_APP_KEY and this machine's clock, and that the app is not suspended")
+	return forge.Reclassify(err, forge.ErrUnauthorized,
+		"check LANDFALL_APP_ID, LANDFALL_APP_KEY and this machine's clock, and that the app is not suspended")
 }

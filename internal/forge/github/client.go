@@ -3,7 +3,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	sdk "github.com/google/go-github/v60/github"
 
 	"landfall/internal/forge"
+	"landfall/internal/forge/confirm"
 	"landfall/internal/forge/transport"
 )
 
@@ -61,7 +61,7 @@ func (c *Client) URL() string { return c.url }
 
 // Repo implements forge.Client.
 func (c *Client) Repo(name forge.RepoName) forge.Repo {
-	return &repo{session: c.sessionFor(name.Owner), client: c, owner: name.Owner, name: name.Name}
+	return confirm.Repo(&repo{session: c.sessionFor(name.Owner), client: c, owner: name.Owner, name: name.Name})
 }
 
 func (c *Client) sessionFor(owner string) *session {
@@ -81,7 +81,7 @@ func (c *Client) Me(ctx context.Context) (forge.User, error) {
 		return forge.User{Login: self.GetSlug() + botSuffix, App: true}, nil
 	}
 	me, _, err := c.own.sdk().Users.Get(ctx, "")
-	if said(err, http.StatusForbidden, "by integration") {
+	if forge.Says(err, http.StatusForbidden, "by integration") {
 		if login, viewerErr := c.viewer(ctx); login != "" {
 			me, err = &sdk.User{Login: new(strings.TrimSuffix(login, botSuffix) + botSuffix)}, nil
 		} else if forge.Passing(viewerErr) {
@@ -109,9 +109,10 @@ func (c *Client) Repos(ctx context.Context, owner string) ([]forge.RepoInfo, err
 	if c.app == nil {
 		all, err = list[*sdk.Repository](ctx, s, "user/repos", nil)
 	}
-	installed := c.app != nil || errors.Is(err, forge.ErrForbidden) // a job's token is an installation's
+	installed := c.app != nil || forge.Says(err, http.StatusForbidden, "by integration") // a job's token is an installation's
 	if installed {
-		all, err = listIn(ctx, s, "installation/repositories", nil, func(page sdk.ListRepositories) []*sdk.Repository { return page.Repositories }, nil)
+		all, err = listIn(ctx, s, "installation/repositories", nil,
+			func(page sdk.ListRepositories) []*sdk.Repository { return page.Repositories }, nil)
 	}
 	var owned []forge.RepoInfo
 	for _, r := range all {
@@ -131,7 +132,7 @@ const (
 )
 
 func user(u *sdk.User) forge.User {
-	return forge.User{Login: u.GetLogin(), Actions: u.GetLogin() == actionsLogin}
+	return forge.User{Login: u.GetLogin(), Actions: u.GetLogin() == actionsLogin, Deleted: u.GetLogin() == "ghost"}
 }
 
 // via names the app through which something was written.

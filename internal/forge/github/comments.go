@@ -76,13 +76,17 @@ func (r *repo) EditComment(ctx context.Context, id int64, body string) error {
 
 func (r *repo) DeleteComment(ctx context.Context, id int64) error {
 	_, err := r.sdk().Issues.DeleteComment(ctx, r.owner, r.name, id)
-	return forge.Wrap(forge.Ignore(err, forge.ErrNotFound), "delete comment %d of %s", id, r.Name())
+	return forge.Wrap(err, "delete comment %d of %s", id, r.Name())
 }
 
 func (r *repo) Reactions(ctx context.Context, commentID int64) ([]forge.Reaction, error) {
-	listed, err := list[*sdk.Reaction](ctx, r.session, r.path("/issues/comments/%d/reactions", commentID), nil)
-	reactions := convert(listed, func(re *sdk.Reaction) forge.Reaction {
-		return forge.Reaction{User: user(re.User), Content: re.GetContent()}
+	type reaction struct {
+		sdk.Reaction
+		Created time.Time `json:"created_at"`
+	}
+	listed, err := list[*reaction](ctx, r.session, r.path("/issues/comments/%d/reactions", commentID), nil)
+	reactions := convert(listed, func(re *reaction) forge.Reaction {
+		return forge.Reaction{User: user(re.User), Content: re.GetContent(), Created: re.Created}
 	})
 	return reactions, forge.Wrap(err, "list the reactions to comment %d of %s", commentID, r.Name())
 }

@@ -112,7 +112,8 @@ func TestAnAppMintsATokenPerOwnerAndRenewsIt(t *testing.T) {
 	issue := must(repo.CreateIssue(ctx, "By the app", ""))(t)
 	is(t, gitremote.New(repo.Git()).Push(ctx, gitremote.Update{Ref: "refs/landfall/x", New: r.Head()}, nil), nil)
 	info, listed := must(client.Repo(forge.RepoName{Owner: giteatest.Org, Name: r.Name.Name}).Info(ctx))(t), must(client.Repos(ctx, "ACME"))(t)
-	if me != (forge.User{Login: githubtest.App, App: true}) || issue.Author != me || !info.CanPush || info.IsAdmin || len(listed) != 1 || len(r.Server.Minted()) != 1 {
+	if me != (forge.User{Login: githubtest.App, App: true}) || issue.Author != me || !info.CanPush || info.IsAdmin ||
+		len(listed) != 1 || len(r.Server.Minted()) != 1 {
 		t.Errorf("%+v wrote %+v in %+v of %+v with %d tokens", me, issue, info, listed, len(r.Server.Minted()))
 	}
 
@@ -137,7 +138,9 @@ func TestOnlyAJobAndAnAppThatMayPushAreMarked(t *testing.T) {
 	r, ctx := started(t), t.Context()
 	app, issue := appClient(t, r.Server, githubtest.AppID, r.Server.NewApp()), r.NewIssue(giteatest.Reader, "An issue", "")
 	must(app.Repo(r.Name).CreateComment(ctx, issue, "Hello"))(t)
-	want := []forge.User{{Login: githubtest.App, App: true}, {Login: githubtest.Job, Actions: true}, {Login: githubtest.Parrot}, {Login: giteatest.Outsider}}
+	want := []forge.User{
+		{Login: githubtest.App, App: true}, {Login: githubtest.Job, Actions: true}, {Login: githubtest.Parrot}, {Login: giteatest.Outsider},
+	}
 	for _, user := range want[1:] {
 		r.Say(user.Login, issue, "Hello")
 	}
@@ -151,7 +154,8 @@ func TestOnlyAJobAndAnAppThatMayPushAreMarked(t *testing.T) {
 	if me := must(r.Server.Client(githubtest.Job).Me(ctx))(t); me != want[1] {
 		t.Errorf("a job takes itself for %+v", me)
 	}
-	if !must(job.Info(ctx))(t).CanPush || must(r.As(githubtest.Parrot).Info(ctx))(t).CanPush || len(must(r.Server.Client(githubtest.Job).Repos(ctx, giteatest.Org))(t)) != 1 {
+	if !must(job.Info(ctx))(t).CanPush || must(r.As(githubtest.Parrot).Info(ctx))(t).CanPush ||
+		len(must(r.Server.Client(githubtest.Job).Repos(ctx, giteatest.Org))(t)) != 1 {
 		t.Error("a job may push and sees its repository, and the other app may not push")
 	}
 }
@@ -197,7 +201,8 @@ func TestTagsReleasesAndRunsReadAsRulesExpect(t *testing.T) {
 	r.Git("-c", "advice.nestedTag=false", "tag", "-m", "Outer", "v1", "inner")
 	r.Push("v1")
 	r.Release("v1")
-	if tag := must(repo.Tag(ctx, "v1"))(t); tag.Commit != r.Head() || tag.Message != "Outer\n" || !slices.Equal(must(repo.ReleasedTags(ctx))(t), []string{"v1"}) {
+	if tag := must(repo.Tag(ctx, "v1"))(t); tag.Commit != r.Head() || tag.Message != "Outer\n" ||
+		!slices.Equal(must(repo.ReleasedTags(ctx))(t), []string{"v1"}) {
 		t.Errorf("a released tag of a tag: %+v", tag)
 	}
 

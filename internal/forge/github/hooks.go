@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -11,6 +12,8 @@ import (
 )
 
 type hook struct {
+	// Name is always "web". An organisation's hook cannot be made without it.
+	Name   string     `json:"name,omitempty"`
 	ID     int64      `json:"id,omitempty"`
 	Active bool       `json:"active"`
 	Events []string   `json:"events"`
@@ -25,7 +28,10 @@ type hookConfig struct {
 }
 
 func hookEvents() []string {
-	return []string{"push", "create", "delete", "release", "issues", "issue_comment", "pull_request", "pull_request_review", "status", "workflow_run"}
+	return []string{
+		"push", "create", "delete", "release", "issues", "issue_comment",
+		"pull_request", "pull_request_review", "status", "workflow_run",
+	}
 }
 
 func (h hook) neutral(secret string, inherited bool) forge.Hook {
@@ -44,7 +50,7 @@ func (r *repo) Hooks(ctx context.Context, secret string) ([]forge.Hook, error) {
 	own, err := list[hook](ctx, r.session, r.path("/hooks"), nil)
 	inherited, ownerErr := list[hook](ctx, r.session, "orgs/"+r.owner+"/hooks", nil)
 	ofApp, appErr := r.client.appHook(ctx)
-	if len(ofApp) > 0 && !forge.Passing(err) {
+	if len(ofApp) > 0 && withheld(err) {
 		err = nil
 	}
 	if err == nil && forge.Passing(errors.Join(ownerErr, appErr)) {
@@ -71,16 +77,38 @@ func (c *Client) appHook(ctx context.Context) ([]hook, error) {
 	return []hook{h}, err
 }
 
+// hookList is the webhooks of a repository or an organisation.
+type hookList struct {
+	*session
+	// path is the list's own, and name is for errors.
+	path, name string
+}
+
+// OwnerHooks implements forge.Client.
+func (c *Client) OwnerHooks(owner string) forge.Webhooks {
+	return hookList{session: c.sessionFor(owner), path: "orgs/" + owner + "/hooks", name: owner}
+}
+
+func (l hookList) Hooks(ctx context.Context, secret string) ([]forge.Hook, error) {
+	listed, err := list[hook](ctx, l.session, l.path, nil)
+	return convert(listed, func(h hook) forge.Hook { return h.neutral(secret, false) }), forge.Wrap(err, "list the webhooks of %s", l.name)
+}
+
 func (r *repo) SaveHook(ctx context.Context, id int64, url, secret string) error {
+	return hookList{session: r.session, path: r.path("/hooks"), name: r.Name().String()}.SaveHook(ctx, id, url, secret)
+}
+
+func (l hookList) SaveHook(ctx context.Context, id int64, url, secret string) error {
 	h := hook{Active: true, Events: hookEvents(), Config: hookConfig{URL: url, ContentType: "json", Secret: secret}}
 	var err error
 	if id != 0 {
-		_, err = r.call(ctx, http.MethodPatch, r.path("/hooks/%d", id), h, nil)
+		_, err = l.call(ctx, http.MethodPatch, fmt.Sprint(l.path, "/", id), h, nil)
 	} else {
-		err = transport.OnceDone(ctx, r.retry, func() error { return r.post(ctx, r.path("/hooks"), h, nil) }, func() (bool, error) {
-			hooks, err := list[hook](ctx, r.session, r.path("/hooks"), nil)
+		h.Name = "web"
+		err = transport.OnceDone(ctx, l.retry, func() error { return l.post(ctx, l.path, h, nil) }, func() (bool, error) {
+			hooks, err := list[hook](ctx, l.session, l.path, nil)
 			return slices.ContainsFunc(hooks, func(made hook) bool { return made.Config.URL == url }), err
 		})
 	}
-	return forge.Wrap(err, "save the webhook of %s", r.Name())
+	return forge.Wrap(err, "save the webhook of %s", l.name)
 }

@@ -16,6 +16,10 @@ import (
 type issue struct {
 	sdk.Issue
 	via
+	// Pull takes the place of the SDK's field, which lacks the time.
+	Pull *struct {
+		MergedAt *time.Time `json:"merged_at"`
+	} `json:"pull_request"`
 }
 
 func (i *issue) neutral() forge.Issue {
@@ -25,7 +29,9 @@ func (i *issue) neutral() forge.Issue {
 		Body:      i.GetBody(),
 		Author:    i.author(i.User),
 		Open:      i.GetState() == "open",
-		IsPull:    i.IsPullRequest(),
+		IsPull:    i.Pull != nil,
+		Merged:    i.Pull != nil && i.Pull.MergedAt != nil,
+		Comments:  i.GetComments(),
 		Labels:    convert(i.Labels, (*sdk.Label).GetName),
 		Assignees: convert(i.Assignees, (*sdk.User).GetLogin),
 		Created:   i.GetCreatedAt().Time,
@@ -43,7 +49,8 @@ func (r *repo) Issue(ctx context.Context, number int) (forge.Issue, error) {
 	if err == nil && !isRepo(found.GetRepositoryURL(), r.Name()) {
 		// GitHub redirects both for a renamed repository and for an issue that was moved to another.
 		var info forge.RepoInfo
-		if info, err = r.Info(ctx); err == nil && !isRepo(found.GetRepositoryURL(), info.Name) {
+		info, err = r.Info(ctx)
+		if err == nil && !isRepo(found.GetRepositoryURL(), info.Name) {
 			err = &forge.Error{Kind: forge.ErrNotFound, Cause: "the issue was moved to another repository"}
 		}
 	}
@@ -60,6 +67,13 @@ func isRepo(apiURL string, name forge.RepoName) bool {
 func (r *repo) Issues(ctx context.Context, q forge.IssueQuery) ([]forge.Issue, error) {
 	issues, err := r.issuesAndPulls(ctx, q)
 	issues = slices.DeleteFunc(issues, func(i forge.Issue) bool { return i.IsPull })
+	return issues, forge.Wrap(err, "list the issues of %s", r.Name())
+}
+
+func (r *repo) NewestIssues(ctx context.Context) ([]forge.Issue, error) {
+	var listed []*issue
+	err := r.get(ctx, r.path("/issues?state=all&per_page=%d", pageSize), &listed)
+	issues := slices.DeleteFunc(convert(listed, (*issue).neutral), func(i forge.Issue) bool { return i.IsPull })
 	return issues, forge.Wrap(err, "list the issues of %s", r.Name())
 }
 

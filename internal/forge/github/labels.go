@@ -24,7 +24,7 @@ func (r *repo) CreateLabel(ctx context.Context, label forge.Label) error {
 	const longestDescription = 100
 	_, _, err := r.sdk().Issues.CreateLabel(transport.Repeatable(ctx), r.owner, r.name,
 		&sdk.Label{Name: &label.Name, Color: &label.Color, Description: new(forge.Fit(label.Description, longestDescription))})
-	if said(err, http.StatusUnprocessableEntity, "already_exists") {
+	if forge.Says(err, http.StatusUnprocessableEntity, "already_exists") {
 		return nil
 	}
 	return forge.Wrap(err, "create the label %s in %s", label.Name, r.Name())
@@ -34,11 +34,14 @@ func (r *repo) AddLabels(ctx context.Context, number int, names ...string) error
 	if len(names) == 0 { // GitHub would take all labels off
 		return nil
 	}
-	_, _, err := r.sdk().Issues.AddLabelsToIssue(transport.Repeatable(ctx), r.owner, r.name, number, names)
+	body := struct { // the SDK sends a bare list, which GitHub's description no longer has
+		Labels []string `json:"labels"`
+	}{names}
+	err := r.post(transport.Repeatable(ctx), r.path("/issues/%d/labels", number), body, nil)
 	return forge.Wrap(err, "label %s#%d", r.Name(), number)
 }
 
 func (r *repo) RemoveLabel(ctx context.Context, number int, name string) error {
 	_, err := r.call(ctx, http.MethodDelete, r.path("/issues/%d/labels/%s", number, url.PathEscape(name)), nil, nil)
-	return forge.Wrap(forge.Ignore(err, forge.ErrNotFound), "take the label %s off %s#%d", name, r.Name(), number)
+	return forge.Wrap(err, "take the label %s off %s#%d", name, r.Name(), number)
 }

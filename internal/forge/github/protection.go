@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,11 +52,11 @@ func (r *repo) Protection(ctx context.Context, branch string) (forge.Protection,
 }
 
 func (r *repo) protection(ctx context.Context, branch string) (forge.Protection, error) {
-	rules, err := list[rule](ctx, r.session, r.path("/rules/branches/%s", url.PathEscape(branch)), nil)
-	if forge.Passing(err) { // any other refusal says that this plan or version has no rulesets
+	rules, err := r.branchRules(ctx, branch)
+	if err != nil {
 		return forge.Protection{}, err
 	}
-	if i := slices.IndexFunc(rules, func(r rule) bool { return r.Type == "update" }); i >= 0 {
+	if i := slices.IndexFunc(rules, func(r branchRule) bool { return r.Type == "update" }); i >= 0 {
 		return r.restriction(ctx, rules[i].Ruleset)
 	}
 	var seen struct{ Protected bool }
@@ -63,7 +64,10 @@ func (r *repo) protection(ctx context.Context, branch string) (forge.Protection,
 	if seen.Protected || len(rules) > 0 {
 		return forge.Protection{Access: forge.AccessProtected}, nil
 	}
-	return forge.Protection{Access: forge.AccessWriters}, forge.Ignore(err, forge.ErrNotFound)
+	if forge.Says(err, http.StatusNotFound, "branch not found") {
+		err = nil
+	}
+	return forge.Protection{Access: forge.AccessWriters}, err
 }
 
 // restriction tells who may bypass a ruleset that lets nobody else push.
@@ -71,14 +75,18 @@ func (r *repo) restriction(ctx context.Context, id int64) (forge.Protection, err
 	var set ruleset
 	err := r.get(ctx, r.path("/rulesets/%d", id), &set)
 	p := forge.Protection{Access: forge.AccessProtected, ShutOut: set.CanBypass == "never" || set.CanBypass == "pull_requests_only"}
+	if withheld(err) {
+		return p, nil
+	}
 	if err != nil || set.Bypass == nil {
-		return p, forge.Ignore(forge.Ignore(err, forge.ErrNotFound), forge.ErrForbidden)
+		return p, r.dropIfNoEndpoint(ctx, err, r.path("/rulesets/%d", id))
 	}
 	// A ruleset holds only ids, and no API turns an app's into its name.
 	var named actor
 	_, login, ours := strings.Cut(set.Name, writtenBy)
 	if ours {
-		if named, err = r.actor(ctx, login); forge.Passing(err) {
+		named, err = r.actor(ctx, login)
+		if forge.Passing(err) {
 			return p, err
 		}
 	}
@@ -89,9 +97,11 @@ func (r *repo) restriction(ctx context.Context, id int64) (forge.Protection, err
 			name = login
 		} else if a.Type == "User" {
 			var account struct{ Login string }
-			if r.get(ctx, fmt.Sprint("user/", a.ID), &account) == nil {
-				name = account.Login
+			err := r.get(ctx, fmt.Sprint("user/", a.ID), &account)
+			if forge.Ignore(err, forge.ErrNotFound) != nil {
+				return p, err
 			}
+			name = cmp.Or(account.Login, name)
 		}
 		p.Pushers = append(p.Pushers, name)
 	}
@@ -109,11 +119,13 @@ func (r *repo) actor(ctx context.Context, login string) (actor, error) {
 	return a, err
 }
 
+const byHand = "where a ruleset cannot name a user, make one by hand that only a team of the bot alone may bypass"
+
 // Protect uses a ruleset, since classic protection needs the branch to exist and lets administrators by.
 func (r *repo) Protect(ctx context.Context, branch, login string) error {
 	err := r.protect(ctx, branch, login)
 	if errors.Is(err, forge.ErrInvalid) && forge.StatusOf(err) != 0 {
-		err = rekind(err, forge.ErrInvalid, "where a ruleset cannot name a user, make one by hand that only a team of the bot alone may bypass")
+		err = forge.Reclassify(err, forge.ErrInvalid, byHand)
 	}
 	return forge.Wrap(err, "protect %s in %s", branch, r.Name())
 }
@@ -136,11 +148,50 @@ func (r *repo) protect(ctx context.Context, branch, login string) error {
 		}
 		return id != 0, err
 	}
+	var before ruleset
 	found, err := exists()
 	if found {
-		_, err = r.call(ctx, http.MethodPut, r.path("/rulesets/%d", id), set, nil)
-	} else if err == nil {
-		err = transport.OnceDone(ctx, r.retry, func() error { return r.post(ctx, r.path("/rulesets"), set, nil) }, exists)
+		err = r.get(ctx, r.path("/rulesets/%d", id), &before)
 	}
-	return err
+	switch {
+	case err != nil:
+		return err
+	case found:
+		_, err = r.call(ctx, http.MethodPut, r.path("/rulesets/%d", id), set, nil)
+	default:
+		err = transport.OnceDone(ctx, r.retry, func() error {
+			var made ruleset
+			err := r.post(ctx, r.path("/rulesets"), set, &made)
+			id = made.ID
+			return err
+		}, exists)
+	}
+	if err != nil {
+		return err
+	}
+	var saved ruleset
+	err = r.get(ctx, r.path("/rulesets/%d", id), &saved)
+	if err != nil || saved.Bypass != nil && slices.Contains(*saved.Bypass, pusher) {
+		return err
+	}
+	return r.undoRuleset(ctx, id, set, before, login)
+}
+
+// undoRuleset undoes a ruleset from which the server has dropped the pusher, since it shuts everybody out.
+func (r *repo) undoRuleset(ctx context.Context, id int64, set, before ruleset, login string) error {
+	var err error
+	if before.Bypass != nil && len(*before.Bypass) > 0 {
+		set.Name, set.Bypass, set.Enforcement = before.Name, before.Bypass, before.Enforcement
+		_, err = r.call(ctx, http.MethodPut, r.path("/rulesets/%d", id), set, nil)
+	} else {
+		_, err = r.call(ctx, http.MethodDelete, r.path("/rulesets/%d", id), nil, nil)
+	}
+	dropped := "GitHub saved the ruleset without " + login + ", which would shut the bot out"
+	if err != nil {
+		return &forge.Error{
+			Kind: forge.ErrInvalid, Cause: dropped + ", and it could not be taken back: " + forge.Wrap(err, "ruleset %d", id).Error(),
+			Mend: "delete it under Settings, Rules; " + byHand,
+		}
+	}
+	return &forge.Error{Kind: forge.ErrInvalid, Cause: dropped + ", so it was taken back", Mend: byHand}
 }

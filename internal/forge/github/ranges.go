@@ -30,23 +30,15 @@ func (r *repo) Commits(ctx context.Context, q forge.CommitQuery) ([]forge.Commit
 		newestFirst = newestFirst[:min(len(newestFirst), q.Limit)]
 	}
 	if err == nil && len(newestFirst) > forge.MaxCommits {
-		err = tooMany(len(newestFirst))
+		err = forge.TooManyCommits(len(newestFirst))
 	}
 	if err != nil {
-		return nil, forge.Wrap(missing(err), "list the commits of %s up to %s", r.Name(), q.Head)
+		return nil, forge.Wrap(asMissingRevision(err), "list the commits of %s up to %s", r.Name(), q.Head)
 	}
 	if q.Progress != nil && len(newestFirst) > pageSize {
 		q.Progress(len(newestFirst), len(newestFirst))
 	}
 	return forge.ParentsFirst(newestFirst), nil
-}
-
-func tooMany(commits int) error {
-	return &forge.Error{
-		Kind:  forge.ErrTooLarge,
-		Cause: fmt.Sprintf("the range has %d commits, and one run reads at most %d", commits, forge.MaxCommits),
-		Mend:  "work through it in parts with --to",
-	}
 }
 
 // listed reads a history, unless git would read it better.
@@ -59,7 +51,8 @@ func (r *repo) listed(ctx context.Context, q forge.CommitQuery) (newestFirst []f
 		query.Set("per_page", fmt.Sprint(q.Limit))
 	}
 	whole = true
-	listed, err := listIn(ctx, r.session, r.path("/commits"), query, func(page []*sdk.RepositoryCommit) []*sdk.RepositoryCommit { return page },
+	listed, err := listIn(ctx, r.session, r.path("/commits"), query,
+		func(page []*sdk.RepositoryCommit) []*sdk.RepositoryCommit { return page },
 		func(read []*sdk.RepositoryCommit) bool {
 			whole = q.Path != "" || q.Limit > 0 || len(read) < pageSize
 			return !whole || q.Limit > 0 && len(read) >= q.Limit
@@ -76,12 +69,12 @@ func (r *repo) compared(ctx context.Context, q forge.CommitQuery) (newestFirst [
 			return page.Commits
 		}, func(read []*sdk.RepositoryCommit) bool { return total > fewCommits || len(read) >= total })
 	switch status := forge.StatusOf(err); {
-	case said(err, http.StatusNotFound, "no common ancestor"):
+	case forge.Says(err, http.StatusNotFound, "no common ancestor"):
 		return nil, false, nil
 	case status == http.StatusUnprocessableEntity, status >= http.StatusInternalServerError:
 		return nil, false, nil // compare also works out the diff, and gives up on a large one
 	case total > forge.MaxCommits && q.Limit == 0:
-		return nil, false, tooMany(total)
+		return nil, false, forge.TooManyCommits(total)
 	}
 	slices.Reverse(listed)
 	return convert(listed, commit), len(listed) >= total, err

@@ -2,14 +2,13 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	sdk "github.com/google/go-github/v60/github"
 
 	"landfall/internal/forge"
+	"landfall/internal/gitremote"
 )
 
 type repo struct {
@@ -39,7 +38,8 @@ func (r *repo) Info(ctx context.Context) (forge.RepoInfo, error) {
 	info := repoInfo(found)
 	if found.GetSize() == 0 { // the size is worked out only now and then
 		err = r.get(ctx, r.path("/commits?per_page=1"), nil)
-		if info.Empty = errors.Is(err, forge.ErrConflict); forge.Passing(err) {
+		info.Empty = isEmpty(err)
+		if err != nil && !info.Empty && !withheld(err) {
 			return info, forge.Wrap(err, "read %s", r.Name())
 		}
 	}
@@ -47,21 +47,12 @@ func (r *repo) Info(ctx context.Context) (forge.RepoInfo, error) {
 		info.IsAdmin = r.client.installation(r.owner).administers()
 	}
 	if !found.Permissions["pull"] { // the token of an app or a job has no role to show
-		if info.CanPush, err = r.mayPush(ctx); err != nil {
+		info.CanPush, err = gitremote.New(r.Git()).MayPush(ctx)
+		if err != nil {
 			return info, forge.Wrap(err, "read %s", r.Name())
 		}
 	}
 	return info, nil
-}
-
-// mayPush begins a push, and goes no further.
-func (r *repo) mayPush(ctx context.Context) (bool, error) {
-	remote, _ := r.Git()
-	err := r.get(ctx, remote+"/info/refs?service=git-receive-pack", nil)
-	if forge.StatusOf(err) != 0 && !forge.Passing(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 func repoInfo(r *sdk.Repository) forge.RepoInfo {
@@ -69,16 +60,13 @@ func repoInfo(r *sdk.Repository) forge.RepoInfo {
 		Name:          forge.RepoName{Owner: r.GetOwner().GetLogin(), Name: r.GetName()},
 		DefaultBranch: r.GetDefaultBranch(),
 		Archived:      r.GetArchived(),
+		Private:       r.GetPrivate(),
 		Mirror:        r.GetMirrorURL() != "",
 		HasIssues:     r.GetHasIssues(),
+		HasPulls:      true,
+		HasActions:    true,
+		Upstream:      forge.RepoName{Owner: r.GetParent().GetOwner().GetLogin(), Name: r.GetParent().GetName()},
 		CanPush:       r.Permissions["push"],
 		IsAdmin:       r.Permissions["admin"],
 	}
-}
-
-// Writers does not ask for the assignees, which on GitHub include readers.
-func (r *repo) Writers(ctx context.Context) ([]string, error) {
-	users, err := list[*sdk.User](ctx, r.session, r.path("/collaborators"), nil)
-	users = slices.DeleteFunc(users, func(u *sdk.User) bool { return !u.GetPermissions()["push"] })
-	return convert(users, (*sdk.User).GetLogin), forge.Wrap(err, "list the writers of %s", r.Name())
 }

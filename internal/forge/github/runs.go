@@ -3,8 +3,6 @@ package github
 import (
 	"context"
 	"fmt"
-	"maps"
-	"net/http"
 	"net/url"
 	"path"
 	"strconv"
@@ -15,26 +13,6 @@ import (
 
 	"landfall/internal/forge"
 )
-
-// Dispatch drops the inputs that the workflow does not declare, as Gitea does. GitHub refuses them by name.
-func (r *repo) Dispatch(ctx context.Context, workflow, branch string, inputs map[string]string) error {
-	body := struct {
-		Ref    string            `json:"ref"`
-		Inputs map[string]string `json:"inputs,omitempty"`
-	}{"refs/heads/" + branch, maps.Clone(inputs)}
-	to := r.path("/actions/workflows/%s/dispatches", url.PathEscape(path.Base(workflow)))
-	err := r.post(ctx, to, body, nil)
-	if said(err, http.StatusUnprocessableEntity, "unexpected inputs") {
-		maps.DeleteFunc(body.Inputs, func(name, _ string) bool {
-			return said(err, http.StatusUnprocessableEntity, strings.ToLower(strconv.Quote(name)))
-		})
-		err = r.post(ctx, to, body, nil)
-	}
-	if said(err, http.StatusUnprocessableEntity, "no ref found") {
-		err = rekind(err, forge.ErrNotFound, "")
-	}
-	return forge.Wrap(err, "dispatch %s on %s in %s", workflow, branch, r.Name())
-}
 
 // run adds the path, which the SDK's type lacks.
 type run struct {
@@ -53,7 +31,8 @@ func (r *repo) Runs(ctx context.Context, q forge.RunQuery) ([]forge.Run, error) 
 		func(read []*run) bool {
 			return q.Since.IsZero() || before(read[len(read)-1].GetCreatedAt().Time, q.Since)
 		})
-	return convert(listed, r.run), forge.Wrap(forge.Ignore(err, forge.ErrNotFound), "list the workflow runs of %s", r.Name())
+	err = r.dropIfNoEndpoint(ctx, err, r.path("/actions/runs?per_page=1")) // a server may have no Actions
+	return convert(listed, r.run), forge.Wrap(err, "list the workflow runs of %s", r.Name())
 }
 
 func (r *repo) run(in *run) forge.Run {

@@ -35,7 +35,7 @@ func (r *repo) MissingScopes(ctx context.Context) ([]string, error) {
 		{"actions=write", "/actions/workflows/0/dispatches"},
 	} {
 		switch err := r.post(transport.Repeatable(ctx), r.path("%s", probe.path), struct{}{}, nil); {
-		case said(err, http.StatusForbidden, "not accessible"):
+		case forge.Says(err, http.StatusForbidden, "not accessible"):
 			lacking = append(lacking, probe.permission)
 		case forge.Passing(err), errors.Is(err, forge.ErrUnauthorized), err != nil && forge.StatusOf(err) == 0:
 			return nil, forge.Wrap(err, "try the token on %s", r.Name())

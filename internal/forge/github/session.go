@@ -2,18 +2,15 @@ package github
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
-	"strings"
 
 	sdk "github.com/google/go-github/v60/github"
 
-	"landfall/internal/forge"
 	"landfall/internal/forge/transport"
+	"landfall/internal/lazy"
 )
 
 // pageSize is GitHub's maximum.
@@ -29,8 +26,11 @@ type session struct {
 func (c *Client) newSession(token func(context.Context) (string, error), rejected func(token string)) *session {
 	layer := c.layer
 	layer.Token, layer.Rejected = token, rejected
-	layer.Base = &conditional{cache: c.cache, next: layer.Base}
-	return &session{http: transport.New(layer), api: c.api, retry: layer.Retry}
+	pace := newPacer(Hosted(c.url))
+	layer.Base = &conditional{cache: c.cache, next: pace.wire(layer.Base)}
+	client := transport.New(layer)
+	client.Transport = pace.queue(passing422(client.Transport))
+	return &session{http: client, api: c.api, retry: layer.Retry}
 }
 
 // sdk returns an SDK client for one call. One that was kept would refuse requests by its own
@@ -67,12 +67,14 @@ func list[T any](ctx context.Context, s *session, path string, query url.Values)
 }
 
 // listIn reads the lists that pages hold, to the end or until enough, if set, says so of what has been read.
-func listIn[Page, T any](ctx context.Context, s *session, path string, query url.Values, items func(Page) []T, enough func([]T) bool) ([]T, error) {
+func listIn[Page, T any](
+	ctx context.Context, s *session, path string, query url.Values, items func(Page) []T, enough func([]T) bool,
+) ([]T, error) {
 	first := url.Values{"per_page": {strconv.Itoa(pageSize)}}
 	maps.Copy(first, query)
 	var all []T
 	var options []sdk.RequestOption
-	for next := first.Encode(); next != ""; {
+	for next := first.Encode(); ; {
 		var page Page
 		resp, err := s.call(ctx, http.MethodGet, path+"?"+next, nil, &page, options...)
 		if err != nil {
@@ -85,35 +87,23 @@ func listIn[Page, T any](ctx context.Context, s *session, path string, query url
 			options = []sdk.RequestOption{uncached}
 			continue
 		}
-		if all, next, options = append(all, read...), after, nil; done {
-			break
+		all = append(all, read...)
+		next = after
+		options = nil
+		if done || next == "" {
+			return all, nil
 		}
 	}
-	return all, nil
 }
 
-var nextLink = regexp.MustCompile(`<[^?>]*\?([^>]*)>;\s*rel="next"`)
+var nextLink = lazy.Compile(`<[^?>]*\?([^>]*)>;\s*rel="next"`)
 
 // nextQuery takes only the query of the next page's link, so that no reply chooses the address.
 func nextQuery(h http.Header) string {
-	if m := nextLink.FindStringSubmatch(h.Get("Link")); m != nil {
+	if m := nextLink().FindStringSubmatch(h.Get("Link")); m != nil {
 		return m[1]
 	}
 	return ""
-}
-
-// said reports whether GitHub refused with a status and these words, which are all that tells its refusals apart.
-func said(err error, status int, words string) bool {
-	typed, ok := errors.AsType[*forge.Error](err)
-	return ok && typed.Status == status && strings.Contains(strings.ToLower(typed.Cause), words)
-}
-
-// rekind gives a failure the kind that it has on one endpoint.
-func rekind(err, kind error, mend string) error {
-	if typed, ok := errors.AsType[*forge.Error](err); ok {
-		return &forge.Error{Kind: kind, Status: typed.Status, Cause: typed.Cause, Mend: mend}
-	}
-	return err
 }
 
 // convert maps the SDK's values to neutral ones.

@@ -23,7 +23,7 @@ func (r *repo) Statuses(ctx context.Context, sha string) ([]forge.Status, error)
 	})
 	slices.SortFunc(statuses, func(a, b forge.Status) int { return cmp.Compare(a.ID, b.ID) })
 	statuses = slices.CompactFunc(statuses, func(a, b forge.Status) bool { return a.ID == b.ID })
-	return statuses, forge.Wrap(missing(err), "list the statuses of %s in %s", forge.Short(sha), r.Name())
+	return statuses, forge.Wrap(asMissingRevision(err), "list the statuses of %s in %s", forge.Short(sha), r.Name())
 }
 
 func (r *repo) SetStatus(ctx context.Context, sha string, status forge.Status) error {
@@ -39,8 +39,8 @@ func (r *repo) SetStatus(ctx context.Context, sha string, status forge.Status) e
 		latest, _ := forge.LatestStatus(statuses, status.Context)
 		return latest.Says(status), err
 	})
-	if said(err, http.StatusUnprocessableEntity, "no commit found") {
-		err = missing(err)
+	if forge.Says(err, http.StatusUnprocessableEntity, "no commit found") {
+		err = asMissingRevision(err)
 	}
 	return forge.Wrap(err, "set the status %s on %s in %s", status.Context, forge.Short(sha), r.Name())
 }

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	sdk "github.com/google/go-github/v60/github"
 
@@ -17,13 +16,14 @@ func (r *repo) Tag(ctx context.Context, name string) (forge.Tag, error) {
 	tag, target := forge.Tag{Name: name, Object: ref.GetObject().GetSHA()}, ref.GetObject()
 	for err == nil && target.GetType() == "tag" { // a tag may name a tag
 		var annotated *sdk.Tag
-		if annotated, _, err = r.sdk().Git.GetTag(ctx, r.owner, r.name, target.GetSHA()); target.GetSHA() == tag.Object {
+		annotated, _, err = r.sdk().Git.GetTag(ctx, r.owner, r.name, target.GetSHA())
+		if target.GetSHA() == tag.Object {
 			tag.Message = annotated.GetMessage()
 		}
 		target = annotated.GetObject()
 	}
 	if err != nil {
-		return forge.Tag{}, forge.Wrap(missing(err), "read the tag %s of %s", name, r.Name())
+		return forge.Tag{}, forge.Wrap(asMissingRevision(err), "read the tag %s of %s", name, r.Name())
 	}
 	tag.Commit = target.GetSHA()
 	return tag, nil
@@ -38,20 +38,24 @@ func (r *repo) createTag(ctx context.Context, name, commit, message string) erro
 	made, _, err := r.sdk().Git.CreateTag(transport.Repeatable(ctx), r.owner, r.name,
 		&sdk.Tag{Tag: &name, Message: &message, Object: &sdk.GitObject{SHA: &commit, Type: new("commit")}})
 	if err != nil {
-		return missing(err)
+		return asMissingRevision(err)
 	}
 	err = transport.OnceDone(ctx, r.retry, func() error {
-		_, _, err := r.sdk().Git.CreateRef(ctx, r.owner, r.name, &sdk.Reference{Ref: new("refs/tags/" + name), Object: &sdk.GitObject{SHA: made.SHA}})
+		_, _, err := r.sdk().Git.CreateRef(ctx, r.owner, r.name,
+			&sdk.Reference{Ref: new("refs/tags/" + name), Object: &sdk.GitObject{SHA: made.SHA}})
 		return err
 	}, func() (bool, error) {
 		found, err := r.Tag(ctx, name)
 		return found.Object == made.GetSHA(), forge.Ignore(err, forge.ErrNotFound)
 	})
 	switch {
-	case said(err, http.StatusUnprocessableEntity, "already exists"):
-		return rekind(err, forge.ErrConflict, "")
-	case slices.ContainsFunc([]string{"rule", "restricted", "update failed"}, func(words string) bool { return said(err, http.StatusUnprocessableEntity, words) }):
-		return rekind(err, forge.ErrForbidden, "if a ruleset protects the tag, put the token's user on its bypass list")
+	case forge.Says(err, http.StatusUnprocessableEntity, "already exists"):
+		return forge.Reclassify(err, forge.ErrConflict, "")
+	// The tag object was taken, so the token may write contents, and what it lacks is something else.
+	case forge.Says(err, http.StatusForbidden, "not accessible"), forge.Says(err, http.StatusUnprocessableEntity, "workflow"):
+		return forge.Reclassify(err, forge.ErrForbidden, forge.WorkflowsAdvice)
+	case forge.Says(err, http.StatusUnprocessableEntity, "rule", "restricted", "update failed"):
+		return forge.Reclassify(err, forge.ErrForbidden, "if a ruleset protects the tag, put the token's user on its bypass list")
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package github
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,9 +11,17 @@ import (
 	sdk "github.com/google/go-github/v60/github"
 
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 )
 
-type timelineEntry struct{ sdk.Timeline }
+type timelineEntry struct {
+	sdk.Timeline
+	Updated time.Time `json:"updated_at"`
+}
+
+func (r *repo) TimelineOf(ctx context.Context, issue forge.Issue) ([]forge.TimelineEvent, error) {
+	return r.Timeline(ctx, issue.Number)
+}
 
 func (r *repo) Timeline(ctx context.Context, number int) ([]forge.TimelineEvent, error) {
 	entries, err := list[*timelineEntry](ctx, r.session, r.path("/issues/%d/timeline", number), nil)
@@ -29,13 +36,17 @@ func (r *repo) timelineEvent(entry *timelineEntry, number int) forge.TimelineEve
 	event := forge.TimelineEvent{ID: entry.GetID(), Actor: user(entry.Actor), At: entry.GetCreatedAt().Time}
 	switch entry.GetEvent() {
 	case "commented":
-		event.Kind, event.Actor, event.Body = forge.Commented, via{entry.PerformedViaGithubApp}.author(cmp.Or(entry.User, entry.Actor)), entry.GetBody()
+		event.Kind = forge.Commented
+		event.Actor = via{entry.PerformedViaGithubApp}.author(cmp.Or(entry.User, entry.Actor))
+		event.Body = entry.GetBody()
+		event.Updated = entry.Updated
 	case "closed":
 		event.Kind, event.SHA = forge.Closed, entry.ownCommit()
 	case "reopened":
 		event.Kind = forge.Reopened
 	case "referenced":
-		if event.SHA = entry.ownCommit(); event.SHA != "" {
+		event.SHA = entry.ownCommit()
+		if event.SHA != "" {
 			event.Kind = forge.CommitMentioned
 		}
 	case "labeled":
@@ -48,7 +59,8 @@ func (r *repo) timelineEvent(entry *timelineEntry, number int) forge.TimelineEve
 		if from := entry.GetSource().GetIssue(); from != nil && from.IsPullRequest() {
 			ours := isRepo(from.GetRepositoryURL(), r.Name())
 			if r.closes(from.GetBody(), number, ours) {
-				if event.Kind = forge.PullWillClose; ours {
+				event.Kind = forge.PullWillClose
+				if ours {
 					event.Pull = from.GetNumber()
 				}
 			}
@@ -67,10 +79,11 @@ func (e *timelineEntry) ownCommit() string {
 }
 
 // closingKeyword is GitHub's own grammar, since the event does not say whether the reference closes.
-var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|https?://\S+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+var closingKeyword = lazy.Compile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+` +
+	`(?:([\w.-]+/[\w.-]+)?#|https?://\S+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
 
 func (r *repo) closes(text string, number int, sameRepo bool) bool {
-	return slices.ContainsFunc(closingKeyword.FindAllStringSubmatch(text, -1), func(m []string) bool {
+	return slices.ContainsFunc(closingKeyword().FindAllStringSubmatch(text, -1), func(m []string) bool {
 		named := m[1] + m[2]
 		return m[3] == strconv.Itoa(number) && (named == "" && sameRepo || strings.EqualFold(named, r.Name().String()))
 	})

@@ -10,13 +10,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 )
 
 // failure is an error and the least time to wait before trying again.
@@ -29,7 +29,7 @@ type failure struct {
 
 var (
 	errReplyTooLarge = fmt.Errorf("the reply is larger than %d MB", MaxReply>>20)
-	requiredScope    = regexp.MustCompile(`required=\[([^\]]+)\]|scope\(s\): \[([^\]]+)\]`)
+	requiredScope    = lazy.Compile(`required=\[([^\]]+)\]|scope\(s\): \[([^\]]+)\]`)
 )
 
 func networkFailure(err error, u *url.URL) failure {
@@ -57,24 +57,35 @@ func statusFailure(resp *http.Response, reply []byte, hasToken bool) failure {
 	said := strings.ToLower(f.Cause)
 	switch status := resp.StatusCode; {
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && rateLimited(resp.Header, said):
-		f.Kind, f.Mend, f.wait = forge.ErrUnavailable, "the forge limits requests: try again later", retryAfter(resp.Header, said)
-		if f.limited = true; f.wait > time.Minute {
+		f.Kind = forge.ErrUnavailable
+		f.Mend = "the forge limits requests: try again later"
+		f.wait = retryAfter(resp.Header, said)
+		f.limited = true
+		if f.wait > time.Minute {
 			f.Mend = "the forge limits requests: try again in " + f.wait.Round(time.Second).String()
 		}
 	case status >= http.StatusInternalServerError:
-		f.Kind, f.Mend, f.wait = forge.ErrUnclear, "try again later, or see the forge's log", retryAfter(resp.Header, said)
+		f.Kind = forge.ErrUnclear
+		f.Mend = "try again later, or see the forge's log"
+		f.wait = retryAfter(resp.Header, said)
 	case status == http.StatusLocked, status == http.StatusForbidden && strings.Contains(said, "archived"):
 		f.Kind, f.Mend = forge.ErrArchived, "the repository is archived: unarchive it in its settings"
 	case status == http.StatusUnauthorized && hasToken:
-		f.Kind, f.Mend = forge.ErrUnauthorized, "the token is wrong or has expired: make a new one and set LANDFALL_TOKEN"
+		f.Kind = forge.ErrUnauthorized
+		f.Mend = "the token is wrong or has expired: make a new one and set LANDFALL_TOKEN"
 	case status == http.StatusUnauthorized:
-		f.Kind, f.Mend = forge.ErrUnauthorized, "this needs a token: set LANDFALL_TOKEN, and LANDFALL_URL to say which forge may see it"
+		f.Kind = forge.ErrUnauthorized
+		f.Mend = "this needs a token: set LANDFALL_TOKEN, and LANDFALL_URL to say which forge may see it"
 	case status == http.StatusForbidden && strings.Contains(said, "user is blocked"):
-		f.Kind, f.Mend = forge.ErrShunned, "the issue's author has blocked the token's user: act on this issue by hand"
+		f.Kind = forge.ErrShunned
+		f.Mend = "the issue's author has blocked the token's user: act on this issue by hand"
+	case status == http.StatusForbidden && (strings.Contains(said, "issue is locked") || strings.Contains(said, "locked issue")):
+		f.Kind, f.Mend = forge.ErrLocked, "unlock the issue, or give the token's user write access"
 	case status == http.StatusForbidden:
 		f.Kind, f.Mend = forge.ErrForbidden, "check that the token's user has the access this needs"
-		if m := requiredScope.FindStringSubmatch(f.Cause); m != nil {
-			scope := cmp.Or(m[1], m[2])
+		if m := requiredScope().FindStringSubmatch(f.Cause); m != nil {
+			// The bot writes what it reads, so a token with the scope that this request names would fail at the next.
+			scope := strings.NewReplacer("read:issue", "write:issue", "read:repository", "write:repository").Replace(cmp.Or(m[1], m[2]))
 			f.Cause, f.Mend = "the token lacks the scope "+scope, "make a new token with "+scope
 		} else if needed := resp.Header.Get("X-Accepted-GitHub-Permissions"); needed != "" && strings.Contains(said, "not accessible") {
 			f.Mend = "give the token, the app or the job the permission " + needed
@@ -100,7 +111,8 @@ func lackedScope(resp *http.Response) string {
 		return strings.Fields(strings.ReplaceAll(resp.Header.Get(header), ",", " "))
 	}
 	accepted, held := scopes("X-Accepted-OAuth-Scopes"), scopes("X-OAuth-Scopes")
-	if resp.Header.Values("X-OAuth-Scopes") == nil || slices.ContainsFunc(accepted, func(s string) bool { return slices.Contains(held, s) }) {
+	isHeld := func(scope string) bool { return slices.Contains(held, scope) }
+	if resp.Header.Values("X-OAuth-Scopes") == nil || slices.ContainsFunc(accepted, isHeld) {
 		return ""
 	}
 	return strings.Join(accepted, " or ")
@@ -136,24 +148,34 @@ func message(resp *http.Response, reply []byte) string {
 	var parsed struct {
 		Message string `json:"message"`
 	}
-	var detailed struct {
-		Errors []struct{ Code, Message string } `json:"errors"`
-	}
 	text := ""
 	if json.Unmarshal(reply, &parsed) == nil {
-		text = parsed.Message
-		if json.Unmarshal(reply, &detailed) == nil {
-			for _, e := range detailed.Errors {
-				text += ": " + cmp.Or(e.Message, e.Code)
-			}
-		}
+		text = parsed.Message + details(reply)
 	} else if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") {
 		text = string(reply)
 	}
 	return cmp.Or(strings.Join(strings.Fields(text), " "), strings.ToLower(http.StatusText(resp.StatusCode)))
 }
 
-func clip(s string) string {
+// details reads "errors", which holds objects on GitHub and strings on Forgejo.
+func details(reply []byte) string {
+	var objects struct {
+		Errors []struct{ Code, Message string } `json:"errors"`
+	}
+	var lines struct {
+		Errors []string `json:"errors"`
+	}
+	if json.Unmarshal(reply, &objects) == nil {
+		for _, e := range objects.Errors {
+			lines.Errors = append(lines.Errors, cmp.Or(e.Message, e.Code))
+		}
+	} else if json.Unmarshal(reply, &lines) != nil {
+		return ""
+	}
+	return strings.Join(append([]string{""}, lines.Errors...), ": ")
+}
+
+func clipCause(s string) string {
 	const most = 400
 	if len(s) > most {
 		return strings.ToValidUTF8(s[:most], "") + "…"

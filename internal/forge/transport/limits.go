@@ -43,5 +43,7 @@ func (l *limits) wait(req *http.Request, most time.Duration) error {
 	case left <= most:
 		return Sleep(req.Context(), left)
 	}
-	return &forge.Error{Kind: forge.ErrUnavailable, Cause: "the forge limits requests", Mend: "try again in " + left.Round(time.Second).String()}
+	return &forge.Error{
+		Kind: forge.ErrUnavailable, Cause: "the forge limits requests", Mend: "try again in " + left.Round(time.Second).String(),
+	}
 }

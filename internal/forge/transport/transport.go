@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -46,7 +45,7 @@ func NewBase() http.RoundTripper {
 	}
 }
 
-// New returns a client whose every answer of 400 and above is a *forge.Error.
+// New returns a client whose every answer of 400 and above is a *forge.Error, and so is one that is not the forge's.
 func New(opts Options) *http.Client {
 	if opts.Base == nil {
 		opts.Base = NewBase()
@@ -58,7 +57,7 @@ func New(opts Options) *http.Client {
 			t.origins = append(t.origins, originOf(u))
 		}
 	}
-	return &http.Client{Transport: t, CheckRedirect: t.checkRedirect}
+	return &http.Client{Transport: t, CheckRedirect: checkRedirect}
 }
 
 type roundTripper struct {
@@ -76,18 +75,6 @@ func originOf(u *url.URL) string {
 }
 
 func (t *roundTripper) ours(u *url.URL) bool { return slices.Contains(t.origins, originOf(u)) }
-
-// checkRedirect stays on the operator's origins, and keeps a write from silently becoming a GET.
-func (t *roundTripper) checkRedirect(req *http.Request, via []*http.Request) error {
-	if t.ours(req.URL) && req.Method == via[0].Method && len(via) < 5 {
-		return nil
-	}
-	return &forge.Error{
-		Kind:  forge.ErrInvalid,
-		Cause: fmt.Sprintf("the forge redirects to %s://%s%s", req.URL.Scheme, req.URL.Host, req.URL.EscapedPath()),
-		Mend:  "set --url and --repo to the forge's present address and the repository's present name",
-	}
-}
 
 type repeatableKey struct{}
 
@@ -115,7 +102,7 @@ func (t *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send also returns the token that it used.
 func (t *roundTripper) send(req *http.Request, body []byte) (resp *http.Response, token string, err error) {
-	if t.Token != nil && t.ours(req.URL) {
+	if t.Token != nil && t.ours(req.URL) && !isSigned(req) {
 		if token, err = t.Token(req.Context()); err != nil {
 			return nil, "", err
 		}
@@ -139,6 +126,12 @@ func (t *roundTripper) retry(req *http.Request, body []byte, token string) (*htt
 		switch {
 		case err != nil:
 			f = networkFailure(err, req.URL)
+		case isRedirect(resp) && !t.follows(resp) && !t.leavesForDownload(resp):
+			f = redirectFailure(resp)
+		case isRedirect(resp):
+			return keepMethod(resp), nil
+		case isStray(resp, reply):
+			f = strayFailure(resp, reply)
 		case resp.StatusCode < http.StatusBadRequest:
 			return resp, nil
 		default:
@@ -147,12 +140,14 @@ func (t *roundTripper) retry(req *http.Request, body []byte, token string) (*htt
 		if token != "" {
 			f.Cause = strings.ReplaceAll(f.Cause, token, "***")
 		}
-		f.Cause = clip(f.Cause)
+		f.Cause = clipCause(f.Cause)
 		t.limits.note(req, f)
 		if errors.Is(f.Kind, forge.ErrUnclear) && repeatable {
 			f.Kind = forge.ErrUnavailable
 		}
-		if !errors.Is(f.Kind, forge.ErrUnavailable) || attempt >= t.Retry.Attempts || f.wait > t.Retry.MaxWait {
+		// What stands before the forge seldom changes its mind within seconds, so that waits for the next pass.
+		repeat := errors.Is(f.Kind, forge.ErrUnavailable) && (!errors.Is(f.Kind, forge.ErrStray) || f.Status == http.StatusRequestTimeout)
+		if !repeat || attempt >= t.Retry.Attempts || f.wait > t.Retry.MaxWait {
 			return nil, &f.Error
 		}
 		if err := Sleep(ctx, max(f.wait, t.Retry.backoff(attempt))); err != nil {
@@ -184,7 +179,7 @@ func (t *roundTripper) attempt(req *http.Request, body []byte, token string) (*h
 	if err != nil {
 		return nil, nil, err
 	}
-	reply, err := io.ReadAll(io.LimitReader(resp.Body, MaxReply+1))
+	reply, err := readReply(req, resp.Body)
 	_ = resp.Body.Close()
 	if err != nil {
 		return nil, nil, err
@@ -208,7 +203,10 @@ func authorize(req *http.Request, token string) {
 	}
 }
 
-func isGit(req *http.Request) bool {
-	path := req.URL.Path
-	return strings.HasSuffix(path, ".git/info/refs") || strings.HasSuffix(path, ".git/git-upload-pack") || strings.HasSuffix(path, ".git/git-receive-pack")
+func isGit(req *http.Request) bool { return isGitPath(req.URL.Path) }
+
+// isGitPath does not ask for ".git", which Gitea leaves out when it redirects to a new name.
+func isGitPath(path string) bool {
+	ends := func(end string) bool { return strings.HasSuffix(path, end) }
+	return !strings.Contains(path, "/api/v") && (ends("/info/refs") || ends("/git-upload-pack") || ends("/git-receive-pack"))
 }

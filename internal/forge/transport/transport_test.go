@@ -97,15 +97,33 @@ func TestOnlyWhatIsSafeToRepeatIsRepeated(t *testing.T) {
 		"a POST that never left": {"POST", down, 2, nil},
 	}
 	for code, kind := range map[int]error{
-		400: forge.ErrInvalid, 401: forge.ErrUnauthorized, 403: forge.ErrForbidden, 404: forge.ErrNotFound, 405: forge.ErrInvalid, 408: forge.ErrInvalid,
+		400: forge.ErrInvalid, 401: forge.ErrUnauthorized, 403: forge.ErrForbidden, 404: forge.ErrNotFound, 405: forge.ErrInvalid,
 		409: forge.ErrConflict, 410: forge.ErrNotFound, 412: forge.ErrBlocked, 422: forge.ErrInvalid, 423: forge.ErrArchived,
 	} {
-		tests[fmt.Sprint("a read after ", code)] = test{"GET", status(code, ""), 1, kind}
+		tests[fmt.Sprint("a read after ", code)] = test{"GET", status(code, `{"message": "no"}`), 1, kind}
+	}
+	const page = "<html>Sign in</html>"
+	for name, stray := range map[string]answer{
+		"a bare 403": status(403, ""), "a 404 in plain text": status(404, "404 page not found"),
+		"a 422 page": status(422, page, "Content-Type", "text/html"), "a 412 page": status(412, page, "Content-Type", "text/html"),
+		"a login page": status(200, page, "Content-Type", "text/html; charset=utf-8"), "a redirect to one": status(302, "", "Location", "/user/login"),
+		"a redirect to another host's": status(302, "", "Location", "https://sso.example.com/"),
+	} {
+		tests["a read after "+name] = test{"GET", stray, 1, forge.ErrStray}
+		if name != "a bare 403" {
+			tests["a POST after "+name] = test{"POST", stray, 1, forge.ErrStray}
+		}
+	}
+	tests["a POST after 408"] = test{"POST", status(408, `{"message": "too slow"}`), 2, nil}
+	tests["an edit that Gitea refuses with no words"] = test{"PATCH", status(403, ""), 1, forge.ErrForbidden}
+	tests["a comment on a locked issue"] = test{
+		"POST", status(403, `{"message": "Unable to create comment because issue is locked."}`), 1, forge.ErrLocked,
 	}
 	for name, tt := range tests {
 		synctest.Test(t, func(t *testing.T) {
 			s := newScript(tt.first, fine)
-			if err := s.do(t.Context(), tt.method, origin); !errors.Is(err, tt.want) || len(s.sent) != tt.tries || s.sent[0] != s.sent[tt.tries-1] {
+			if err := s.do(t.Context(), tt.method, origin+"/api/v1/user"); !errors.Is(err, tt.want) ||
+				len(s.sent) != tt.tries || s.sent[0] != s.sent[tt.tries-1] {
 				t.Errorf("%s: %v after %q, want %v after %d tries", name, err, s.sent, tt.want, tt.tries)
 			}
 		})
@@ -186,7 +204,8 @@ func TestOnceLooksBeforeItRepeats(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			posts := 0
-			err := transport.OnceDone(t.Context(), transport.Retry{}, func() error { posts++; return tt.post }, func() (bool, error) { return tt.happened, tt.look })
+			err := transport.OnceDone(t.Context(), transport.Retry{}, func() error { posts++; return tt.post },
+				func() (bool, error) { return tt.happened, tt.look })
 			if !errors.Is(err, tt.want) || posts != tt.posts {
 				t.Errorf("%s: %v after %d posts", name, err, posts)
 			}
@@ -196,20 +215,29 @@ func TestOnceLooksBeforeItRepeats(t *testing.T) {
 
 func TestAnErrorNamesCauseAndMendAndHoldsNoToken(t *testing.T) {
 	for want, refusal := range map[string]answer{
-		"lacks the scope write:issue; make a new token":   status(403, `{"message": "token does not have at least one of required scope(s): [write:issue]"}`),
-		"the permission contents=write":                   status(403, `{"message": "Resource not accessible by integration"}`, "X-Accepted-GitHub-Permissions", "contents=write"),
-		"if it exists, give the token the scope repo":     status(404, "", "X-OAuth-Scopes", "gist, user", "X-Accepted-OAuth-Scopes", "repo"),
-		"archived: unarchive it":                          status(403, `{"message": "Repository was archived so is read-only."}`),
-		"connection refused; check the URL":               down,
-		"no answer from git.example.com in time":          hang,
-		"502 bad gateway; try again later":                status(502, "<html>"+token+"</html>", "Content-Type", "text/html"),
-		"401 no token *** exists; the token is wrong":     status(401, `{"message": "no token `+token+` exists"}`),
-		"Validation Failed: already_exists: it is silly":  status(422, `{"message": "Validation Failed", "errors": [{"code": "already_exists"}, {"message": "it is silly"}]}`),
-		"400 " + strings.Repeat("x", 390) + "***xxxxxxx…": status(400, strings.Repeat("x", 390)+token+strings.Repeat("x", 99), "Content-Type", "text/plain"),
-		"redirects to https://new.example.com/a; set":     status(301, "", "Location", "https://new.example.com/a?token="+token),
+		"lacks the scope write:issue; make a new token": status(403,
+			`{"message": "token does not have at least one of required scope(s): [write:issue]"}`),
+		"make a new token with write:issue": status(403,
+			`{"message": "token does not have at least one of required scope(s), required=[read:issue]"}`),
+		"the permission contents=write": status(403, `{"message": "Resource not accessible by integration"}`,
+			"X-Accepted-GitHub-Permissions", "contents=write"),
+		"if it exists, give the token the scope repo": status(404, "{}", "X-OAuth-Scopes", "gist, user", "X-Accepted-OAuth-Scopes", "repo"),
+		"archived: unarchive it":                      status(403, `{"message": "Repository was archived so is read-only."}`),
+		"connection refused; check the URL":           down,
+		"no answer from git.example.com in time":      hang,
+		"502 bad gateway; try again later":            status(502, "<html>"+token+"</html>", "Content-Type", "text/html"),
+		"401 no token *** exists; the token is wrong": status(401, `{"message": "no token `+token+` exists"}`),
+		"Validation Failed: already_exists: it is silly": status(422,
+			`{"message": "Validation Failed", "errors": [{"code": "already_exists"}, {"message": "it is silly"}]}`),
+		"400 " + strings.Repeat("x", 390) + "***xxxxxxx…": status(400, strings.Repeat("x", 390)+token+strings.Repeat("x", 99),
+			"Content-Type", "text/plain"),
+		"404 Not there: repository is empty":               status(404, `{"message": "Not there", "errors": ["repository is empty"]}`),
+		"200 with a web page; this is not the forge's own": status(200, "<html>", "Content-Type", "text/html"),
+		"redirects to https://new.example.com/a; set":      status(301, "", "Location", "https://new.example.com/a?token="+token),
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			if err := newScript(refusal).do(t.Context(), "GET", origin); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), token[:8]) {
+			if err := newScript(refusal).do(t.Context(), "GET", origin); err == nil || !strings.Contains(err.Error(), want) ||
+				strings.Contains(err.Error(), token[:8]) {
 				t.Errorf("%v, want %q", err, want)
 			}
 		})
@@ -218,7 +246,7 @@ func TestAnErrorNamesCauseAndMendAndHoldsNoToken(t *testing.T) {
 
 func TestTheTokenGoesOnlyToTheOperatorsOrigin(t *testing.T) {
 	for _, other := range []string{"http://git.example.com", "https://git.example.com:8443", "https://sub.git.example.com", "https://example.com"} {
-		s := newScript(status(307, "", "Location", other), status(200, ""))
+		s := newScript(status(308, "", "Location", other), status(200, ""))
 		if err := s.do(t.Context(), "GET", origin); !errors.Is(err, forge.ErrInvalid) || len(s.sent) != 1 {
 			t.Errorf("a redirect to %s: %v after %q", other, err, s.sent)
 		}
@@ -226,12 +254,20 @@ func TestTheTokenGoesOnlyToTheOperatorsOrigin(t *testing.T) {
 			t.Errorf("a request to %s: %v after %q", other, err, s.sent)
 		}
 	}
-	s := newScript(status(307, "", "Location", "https://GIT.example.com:443/new"), status(200, ""), status(302, "", "Location", "/new"))
+	s := newScript(status(307, "", "Location", "https://GIT.example.com:443/new"), status(200, ""))
 	if err := s.do(t.Context(), "POST", origin); err != nil || !strings.HasSuffix(s.sent[1], "/new Bearer "+token+" body") {
 		t.Errorf("a redirect within the origin: %v after %q", err, s.sent)
 	}
-	if err := s.do(t.Context(), "POST", origin); !errors.Is(err, forge.ErrInvalid) || len(s.sent) != 3 {
-		t.Errorf("a redirect that would turn a write into a read: %v after %q", err, s.sent)
+}
+
+func TestAWriteFollowsARenameAndNeverBecomesARead(t *testing.T) {
+	const old = origin + "/api/v1/repos/acme/old/issues/1"
+	for to, want := range map[string]error{"/api/v1/repos/acme/new/issues/1": nil, "/api/v1/swagger": forge.ErrInvalid, "/issues/1": forge.ErrInvalid} {
+		s := newScript(status(301, "", "Location", to), status(200, ""))
+		err := s.do(t.Context(), "PATCH", old)
+		if repeated := len(s.sent) == 2 && strings.HasSuffix(s.sent[1], " body"); !errors.Is(err, want) || repeated != (want == nil) {
+			t.Errorf("to %s: %v after %q", to, err, s.sent)
+		}
 	}
 }
 

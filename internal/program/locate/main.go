@@ -6,23 +6,29 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"slices"
 
 	"landfall/internal/program"
 )
 
 func main() {
 	log.SetFlags(0)
-	known := []program.Program{program.Gitea(), program.Postgres(), program.Act(), program.Actionlint(), program.Linter()}
 	for _, name := range os.Args[1:] {
-		i := slices.IndexFunc(known, func(p program.Program) bool { return p.Name == name })
-		if i < 0 {
-			log.Fatalf("unknown program %q", name)
-		}
-		path, err := known[i].Find(context.Background())
+		path, err := locate(name)
 		if err != nil {
 			log.Fatal(err)
 		}
 		fmt.Println(path)
 	}
+}
+
+func locate(name string) (string, error) {
+	if name == "chromium" {
+		return program.Chromium()
+	}
+	for _, known := range []program.Program{program.Gitea(), program.Postgres(), program.Runner(), program.Actionlint(), program.Linter()} {
+		if known.Name == name {
+			return known.Find(context.Background())
+		}
+	}
+	return "", fmt.Errorf("unknown program %q", name)
 }

@@ -4,11 +4,11 @@ package namespace
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"landfall/internal/config"
+	"landfall/internal/lazy"
 	"landfall/tags/internal/version"
 )
 
@@ -27,13 +27,13 @@ type Name struct {
 	// Prefix is what stands before the version.
 	Prefix  string
 	Version version.Version
-	// Malformed names are meant as this version, but are not spelled as the namespace asks.
+	// Malformed names are meant as this version, but do not have the prefix that the namespace asks for.
 	Malformed bool
 }
 
 // Compare orders by version. Of two names for one version, the one that sorts last as text is later.
 func (n Name) Compare(other Name) int {
-	if order := n.Version.Compare(other.Version); order != 0 {
+	if order := n.Version.CompareBuilds(other.Version); order != 0 {
 		return order
 	}
 	return strings.Compare(n.Tag, other.Tag)
@@ -88,10 +88,9 @@ func (s Set) Read(tag string) (Name, bool) {
 			if !s.startsVersion(tag, i) {
 				continue
 			}
-			if v, ok := parse(tag[i:]); ok {
+			if v, ok := parse(tag[i:]); ok && v.Written == tag[i:] {
 				n := Name{Tag: tag, Prefix: tag[:i], Version: v}
 				n.Namespace, n.Malformed = s.owner(n.Prefix)
-				n.Malformed = n.Malformed || v.Text != tag[i:]
 				return n, true
 			}
 		}
@@ -135,7 +134,7 @@ func trimSeparator(prefix string) string {
 // owner finds the namespace of a prefix that no configured one has accepted.
 func (s Set) owner(prefix string) (name string, malformed bool) {
 	if i := slices.IndexFunc(s.exact, func(name string) bool { return *s.config[name].Prefix == prefix }); i >= 0 {
-		return s.exact[i], true
+		return s.exact[i], false
 	}
 	name = stem(prefix)
 	marker := prefix[len(trimV(trimSeparator(prefix))):]
@@ -177,10 +176,24 @@ func (s Set) Prefix(ns string, names []Name) string {
 	if ns == Main {
 		return "v"
 	}
+	if strings.HasPrefix(ns, "@") { // npm's scoped packages
+		return ns + "@"
+	}
 	return ns + "-v"
 }
 
-var forbidden = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|\.lock(/|$)|[/.]$`)
+// Style is how a namespace writes its versions, in a list that is sorted.
+func Style(names []Name, ns string) version.Style {
+	var versions []version.Version
+	for _, n := range names {
+		if n.Namespace == ns && !n.Malformed {
+			versions = append(versions, n.Version)
+		}
+	}
+	return version.StyleOf(versions)
+}
+
+var forbidden = lazy.Compile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|\.lock(/|$)|[/.]$`)
 
 // Valid reports whether git takes a name for a tag.
-func Valid(tag string) bool { return tag != "" && len(tag) <= 240 && !forbidden.MatchString(tag) }
+func Valid(tag string) bool { return tag != "" && len(tag) <= 240 && !forbidden().MatchString(tag) }

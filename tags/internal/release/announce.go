@@ -4,28 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 
-	"landfall/internal/change"
 	"landfall/internal/forge"
-	"landfall/internal/gitremote"
 	"landfall/internal/markdown"
-	"landfall/internal/references"
 	"landfall/internal/voice"
 	"landfall/tags/internal/namespace"
+	"landfall/tags/internal/notes"
 	"landfall/tags/internal/store"
 )
 
-// seenPrefix holds a ref for each new tag that the bot has dealt with. The marks in the comments are
-// what keeps a notice from being repeated; the ref saves looking, and shows that the tag once existed.
-const seenPrefix = "refs/landfall/released/"
-
-func (k *keep) seen(tag string) bool { return k.view.Refs.Targets[seenPrefix+tag] != "" }
-
-func (k *keep) unannounced(tags tagList) []namespace.Name {
+func (k *keepRun) unannounced(tags tagList) []namespace.Name {
 	known := append(k.all(tags.names), namespace.Main)
 	return slices.DeleteFunc(slices.Clone(tags.names), func(n namespace.Name) bool {
 		return n.Malformed || k.seen(n.Tag) || !slices.Contains(known, n.Namespace)
@@ -33,115 +22,115 @@ func (k *keep) unannounced(tags tagList) []namespace.Name {
 }
 
 // announce deals with each new tag on a fresh commit. One that fails holds up no other.
-func (k *keep) announce(ctx context.Context, tags tagList) error {
+func (k *keepRun) announce(ctx context.Context, tags tagList) error {
 	var failures []error
 	for _, n := range k.unannounced(tags) {
-		commit := tags.commit(n)
-		if !k.fresh[commit] {
-			continue
+		// A notice names the first release that holds a fix, so none is sent while an unknown earlier one may lack its tag.
+		if k.fresh[tags.commit(n)] && !k.unread[n.Namespace] {
+			if err := k.announceOne(ctx, n, tags); err != nil {
+				failures = append(failures, fmt.Errorf("announce %s: %w", n.Tag, err))
+			}
 		}
-		issues, err := k.released(ctx, n, tags)
-		for _, number := range issues {
-			err = errors.Join(err, k.tell(ctx, number, n))
-		}
-		if err == nil {
-			err = k.opts.Apply.Apply(ctx, change.Change{
-				Action: "record release", Subject: n.Tag, Reason: "its issues have been told",
-				Do: func(ctx context.Context) error {
-					return k.view.Git.Push(ctx, gitremote.Update{Ref: seenPrefix + n.Tag, New: commit}, nil)
-				},
-			})
-			err = forge.Ignore(forge.Ignore(err, gitremote.ErrRefused), gitremote.ErrStale)
-		}
-		failures = append(failures, forge.Wrap(err, "announce %s", n.Tag))
 	}
 	return errors.Join(failures...)
 }
 
-// released lists the issues that a release closes, or none if its version is old.
-func (k *keep) released(ctx context.Context, n namespace.Name, tags tagList) ([]int, error) {
-	if n.Version.IsPrerelease() {
-		return nil, nil
+func (k *keepRun) announceOne(ctx context.Context, n namespace.Name, tags tagList) error {
+	span, isNew, err := k.firstReleased(ctx, n, tags)
+	if err != nil {
+		return err
 	}
-	span := store.Span{Head: tags.commit(n), Not: tags.commit(previous(tags.names, n.Namespace, n.Version))}
+	var failures []error
+	unlisted := false
+	if isNew && k.view.Config.Tags.Release && !n.Version.IsDevelopment() {
+		_, err := k.publish(ctx, n, span.Head, tags)
+		failures = append(failures, err)
+	}
+	if isNew && !n.Version.IsPrerelease() {
+		closers, closed, err := k.closers(ctx, n.Namespace, span)
+		unlisted = errors.Is(err, forge.ErrForbidden)
+		if unlisted {
+			k.warnAndRetry("the issues that the pull requests of %s close may not all have been told: %v", n.Tag, err)
+		} else {
+			failures = append(failures, err)
+		}
+		for _, w := range closers {
+			for _, number := range w.Closes {
+				failures = append(failures, k.notifyIssue(ctx, closed, number, w, n))
+			}
+		}
+	}
+	switch err := errors.Join(failures...); {
+	case errors.Is(err, forge.ErrArchived):
+		k.warnAndRetry("%s was not announced: %v", n.Tag, err)
+		return nil
+	case err != nil, unlisted:
+		return err
+	}
+	return k.markSeen(ctx, n.Tag, "record release", "its issues have been told")
+}
+
+// firstReleased finds the commits that a tag is the first to release. isNew is false for a version from before the adoption.
+func (k *keepRun) firstReleased(ctx context.Context, n namespace.Name, tags tagList) (span store.Span, isNew bool, err error) {
+	span = store.Span{Head: tags.commit(n), Not: tags.commit(previous(tags.names, n.Namespace, n.Version))}
 	file, err := k.versionFile(ctx, n.Namespace, span.Head)
 	if err != nil {
-		return nil, err
+		return span, false, err
 	}
 	bumps, err := k.bumps(ctx, file, span)
 	if set := bumpOf(bumps, n.Version); err != nil || set != "" && !k.fresh[set] {
-		return nil, err
+		return span, false, err
 	}
-	// What an old version with no tag already held is not news.
+	// Leave out the commits of an old version with no tag, and those of a version whose tag is still to be made.
 	for _, b := range bumps {
-		if !k.fresh[b.commit] && !b.version.IsPrerelease() && !b.version.IsDevelopment() {
+		old := !k.fresh[b.commit] && !b.version.IsPrerelease() && !b.version.IsDevelopment()
+		if old || slices.Contains(k.untagged[n.Namespace], b.commit) {
 			span.Not = b.commit
 		}
 	}
+	return span, true, nil
+}
+
+// closers lists a namespace's commits that close issues, themselves or through their pull requests.
+// Beside an error it lists those that are known.
+func (k *keepRun) closers(ctx context.Context, ns string, span store.Span) ([]notes.Work, closings, error) {
 	commits, err := k.store.Log(ctx, span)
 	if err != nil {
-		return nil, err
+		return nil, closings{}, err
 	}
-	return k.closedBy(ctx, n.Namespace, standing(commits))
-}
-
-var pullInSubject = regexp.MustCompile(`^Merge pull request #(\d+) |\(#(\d+)\)(?: from \S+ into \S+)?$`)
-
-// closedBy lists the issues that a namespace's commits close, themselves or through their pull requests.
-func (k *keep) closedBy(ctx context.Context, ns string, commits []forge.Commit) ([]int, error) {
-	parser := references.NewParser(k.view.Repo.Links().Base, k.view.Repo.Name())
-	commits, err := k.touching(ctx, ns, slices.DeleteFunc(commits, func(c forge.Commit) bool {
-		refs := parser.Parse(c.Message)
-		return len(refs.Closes)+len(refs.Reopens) == 0 && !pullInSubject.MatchString(c.Subject())
-	}))
+	known, pullsErr := k.pulls(ctx, commits)
+	closed := k.closings(ctx, commits, known)
+	// On a forge each commit's files cost a request, so only those that may close are asked about.
+	commits, err = k.touching(ctx, ns, slices.DeleteFunc(notes.Standing(commits), func(c forge.Commit) bool { return !closed.mayClose(c) }))
 	if err != nil {
-		return nil, err
+		return nil, closed, err
 	}
-	closed := map[int]bool{}
-	for _, c := range commits {
-		refs := parser.Parse(c.Message)
-		if m := pullInSubject.FindStringSubmatch(c.Subject()); m != nil {
-			number, _ := strconv.Atoi(m[1] + m[2]) // a number out of range is not found
-			pull, err := k.view.Repo.Issue(ctx, number)
-			if forge.Ignore(err, forge.ErrNotFound) != nil {
-				return nil, err
-			}
-			if pull.IsPull && !pull.Open {
-				refs.Closes = slices.Concat(refs.Closes, parser.Parse(pull.Title+"\n\n"+pull.Body).Closes)
-			}
-		}
-		for _, number := range refs.Closes {
-			closed[number] = true
-		}
-		for _, number := range refs.Reopens {
-			delete(closed, number)
-		}
+	work := make([]notes.Work, len(commits))
+	for i, c := range commits {
+		work[i] = notes.Work{Commits: []forge.Commit{c}}
 	}
-	return slices.Sorted(maps.Keys(closed)), nil
+	if err := closed.assign(ctx, work); err != nil {
+		return nil, closed, err
+	}
+	return work, closed, pullsErr
 }
 
-// tell passes over an issue that was reopened. One that was never closed is told, since a tag's
-// event can come before the closing.
-func (k *keep) tell(ctx context.Context, number int, n namespace.Name) error {
-	tag := n.Tag
-	issue, err := k.view.Repo.Issue(ctx, number)
-	if err != nil || issue.IsPull {
-		return forge.Ignore(err, forge.ErrNotFound)
+// notifyIssue comments on an issue that its fix is released. It gives up only if the issue is gone or takes no comment
+// from the bot.
+func (k *keepRun) notifyIssue(ctx context.Context, closed closings, number int, closer notes.Work, n namespace.Name) error {
+	done, err := closed.finished(ctx, number, closer)
+	if !done {
+		return err
 	}
-	if issue.Open {
-		timeline, err := k.view.Repo.Timeline(ctx, number)
-		if err != nil || slices.ContainsFunc(timeline, func(e forge.TimelineEvent) bool { return e.Kind == forge.Reopened }) {
-			return err
-		}
-	}
-	text := fmt.Sprintf("Released in %s ([see the tag](%s)).", markdown.Code(tag), k.view.Repo.Links().Tag(tag))
-	changes, err := k.view.Voice.Say(ctx, number, voice.Mark{Kind: "released", Key: n.Namespace + "@" + n.Version.Key()}, text, "its fix is in "+tag)
+	text := fmt.Sprintf("Released in %s ([see the tag](%s)).", markdown.Code(n.Tag), k.view.Repo.Links().Tag(n.Tag))
+	mark := voice.Mark{Kind: "released", Key: n.Namespace + "@" + n.Version.Key()}
+	changes, err := k.view.Voice.Say(ctx, number, mark, text, "its fix is in "+n.Tag)
 	if err == nil {
 		err = k.opts.Apply.Apply(ctx, changes...)
 	}
-	if errors.Is(err, forge.ErrArchived) {
-		k.warn("#%d was not told of %s: %v", number, tag, err)
+	if errors.Is(err, forge.ErrLocked) || errors.Is(err, forge.ErrShunned) {
+		k.warn("#%d was not told of %s: %v", number, n.Tag, err)
 		return nil
 	}
-	return err
+	return forge.Ignore(err, forge.ErrNotFound)
 }

@@ -1,11 +1,9 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"landfall/internal/change"
@@ -25,6 +23,7 @@ const (
 	Conflict Action = "conflict"
 	Move     Action = "move"
 	Delete   Action = "delete"
+	Restore  Action = "restore"
 )
 
 // Plan is a decision about one tag.
@@ -63,7 +62,8 @@ func (r *Repository) Ensure(ctx context.Context, w Wanted) (Plan, error) {
 		case tries > 3, lost != nil && !forge.Passing(lost) && !strings.Contains(lost.Error(), "lock"):
 			return Plan{}, lost
 		}
-		if lost = r.create(ctx, plan, tags.refs[plan.Tag], ""); lost == nil {
+		lost = r.create(ctx, plan, tags.refs[plan.Tag], "")
+		if lost == nil {
 			return plan, nil
 		}
 		// No refusal reliably tells a lost race from a fault, so the tags are read again.
@@ -74,13 +74,16 @@ func (r *Repository) Ensure(ctx context.Context, w Wanted) (Plan, error) {
 }
 
 // create makes a planned tag, or pushes the one that the checkout has.
-func (r *Repository) create(ctx context.Context, plan Plan, own store.Tag, remark string) error {
-	return r.opts.Apply.Apply(ctx, change.Change{Action: "create tag", Subject: plan.Tag, Reason: plan.Reason, Do: func(ctx context.Context) error {
-		if own.Unpublished {
-			return r.store.Put(ctx, store.Tag{Name: own.Name, Object: own.Object})
-		}
-		return r.store.Write(ctx, store.Write{Name: plan.Tag, Commit: plan.SHA, Message: annotation(plan.Tag) + remark})
-	}})
+func (r *Repository) create(ctx context.Context, plan Plan, own store.Tag, footer string) error {
+	return r.opts.Apply.Apply(ctx, change.Change{
+		Action: "create tag", Subject: plan.Tag, Reason: plan.Reason,
+		Do: func(ctx context.Context) error {
+			if own.Unpublished {
+				return r.store.Put(ctx, store.Tag{Name: own.Name, Object: own.Object})
+			}
+			return r.store.Write(ctx, store.Write{Name: plan.Tag, Commit: plan.SHA, Message: annotation(plan.Tag) + footer})
+		},
+	})
 }
 
 func annotation(tag string) string { return "Release " + tag }
@@ -94,7 +97,7 @@ func (r *Repository) decide(ctx context.Context, w Wanted) (Plan, tagList, error
 	if err != nil {
 		return Plan{}, tags, err
 	}
-	plan := Plan{Action: Create, Tag: name.Tag, Version: name.Version.Text}
+	plan := Plan{Action: Create, Tag: name.Tag, Version: name.Version.Written}
 	existing, exists := tags.refs[name.Tag]
 	if w.Commit != "" {
 		var c forge.Commit
@@ -116,41 +119,6 @@ func (r *Repository) decide(ctx context.Context, w Wanted) (Plan, tagList, error
 	return plan, tags, err
 }
 
-// named works out the tag that is meant, preferring one that exists.
-func (r *Repository) named(w Wanted, tags tagList) (namespace.Name, error) {
-	typed := strings.TrimPrefix(strings.TrimSpace(w.Version), "refs/tags/")
-	name, whole := r.spaces.Read(typed)
-	v, bare := version.Parse(strings.TrimPrefix(typed, "v"))
-	switch {
-	case bare:
-		name = namespace.Name{Version: v, Namespace: w.Namespace}
-	case !whole:
-		return name, usagef("%.80q is not a version: write it as 1.2.3, v1.2.3 or tui-v1.2.3", typed)
-	case name.Malformed:
-		return name, usagef("%.80q is malformed: did you mean %s?", typed, r.spaces.Prefix(name.Namespace, tags.names)+name.Version.Text)
-	case w.Namespace != "" && w.Namespace != namespace.Any && w.Namespace != name.Namespace:
-		return name, usagef("%s is in the namespace %s, not in %.80s: drop --namespace, or give the version alone", typed, name.Namespace, w.Namespace)
-	}
-	var err error
-	if name.Namespace, err = r.chooseOne(name.Namespace, tags.names); err != nil {
-		return name, err
-	}
-	name.Tag = cmp.Or(name.Tag, r.spaces.Prefix(name.Namespace, tags.names)+name.Version.Text)
-	if _, exists := tags.refs[name.Tag]; !exists {
-		others := tags.wellFormed[slotOf(name)]
-		if i := slices.IndexFunc(others, func(n namespace.Name) bool { return n.Version.Text == name.Version.Text }); i >= 0 {
-			return others[i], nil
-		}
-		if len(others) > 0 && w.Commit == "" { // the audit takes v1.2.0-rc.1 for 1.2.0rc1
-			return others[0], nil
-		}
-	}
-	if !namespace.Valid(name.Tag) {
-		return name, usagef("%.80q cannot be a tag's name in git: check the version and the namespace's prefix", name.Tag)
-	}
-	return name, nil
-}
-
 // place finds where a version's tag belongs. That is where it stands, if the audit accepts it there.
 func (r *Repository) place(ctx context.Context, name namespace.Name, stands string) (sha, reason string, err error) {
 	head, err := r.head(ctx)
@@ -167,7 +135,8 @@ func (r *Repository) place(ctx context.Context, name namespace.Name, stands stri
 		}
 	}
 	bumps, err := r.bumps(ctx, file, store.Span{Head: head})
-	switch sha = bumpOf(bumps, name.Version); {
+	sha = bumpOf(bumps, name.Version)
+	switch {
 	case sha != "":
 		return sha, fmt.Sprintf("that commit set %s to %s", file.Path, name.Version.Text), forge.Ignore(err, store.ErrShallow)
 	case errors.Is(err, store.ErrShallow):
@@ -178,29 +147,27 @@ func (r *Repository) place(ctx context.Context, name namespace.Name, stands stri
 	return head, "that is the head, and the namespace has no version file", err
 }
 
-// accepts is the audit's verdict on one well-formed tag.
+// accepts is the audit's verdict on one well-formed tag. Most need only a look at the file under them.
 func (r *Repository) accepts(ctx context.Context, name namespace.Name, file version.File, head, commit string) (bool, error) {
 	if err := r.load(ctx, file, commit); err != nil {
 		return false, err
 	}
 	says := r.versions.at(file, commit)
-	var bumps []bump
-	if says.IsZero() {
-		var err error
-		if bumps, err = r.bumps(ctx, file, store.Span{Head: head}); forge.Ignore(err, store.ErrShallow) != nil {
-			return false, err
+	if file.Path == "" || says.Same(name.Version) {
+		reached, err := r.landed(ctx, head, []string{commit})
+		if err != nil || reached[commit] {
+			return reached[commit], err
 		}
 	}
-	if !agrees(says, name.Version, bumps) {
-		since, err := r.since(ctx, name.Namespace, file, head)
-		if err != nil || since.floor == "" {
-			return name.Version.Compare(since.least) < 0, err
-		}
-		skipped, err := r.store.Reached(ctx, []string{since.floor}, []string{commit})
-		return skipped[commit], err
+	s, err := r.survey(ctx, name.Namespace)
+	if errors.Is(err, store.ErrShallow) { // all that can be told is whether the file contradicts the tag
+		reached, err := r.landed(ctx, head, []string{commit})
+		return reached[commit] && (says.IsZero() || says.IsDevelopment()), forge.Ignore(err, store.ErrShallow)
+	} else if err != nil {
+		return false, err
 	}
-	reached, err := r.landed(ctx, head, []string{commit})
-	return reached[commit], err
+	f, wrong := s.judge(name)
+	return !wrong || f.Kind == Missing, nil
 }
 
 // landed picks the commits that the head or a watched branch reaches.

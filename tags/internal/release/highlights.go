@@ -7,6 +7,7 @@ import (
 
 	"landfall/internal/forge"
 	"landfall/tags/internal/namespace"
+	"landfall/tags/internal/notes"
 	"landfall/tags/internal/store"
 	"landfall/tags/internal/version"
 )
@@ -44,22 +45,27 @@ func (s surfaceRun) highlights(ctx context.Context, ns string, file version.File
 		return nil, err
 	}
 	var named, plain []forge.Commit
-	for _, c := range standing(commits) {
+	for _, c := range notes.Standing(commits) {
 		switch note := version.NoteOf(c); {
+		case note.Pull > 0 && !strings.Contains(c.Subject(), note.Subject) && !note.Breaking: // GitHub's merge only repeats its commits
 		case note.Level() != version.Patch, note.Type == "fix", note.Type == "perf":
 			named = append(named, c)
 		case !note.IsChore() && len(c.Parents) < 2 && !strings.Contains(c.Subject(), latest.Text):
 			plain = append(plain, c)
 		}
 	}
-	bookkeeping := append([]string{file.Path}, s.patterns(ns)...)
+	cfg, _ := s.spaces.Config(ns)
+	bookkeeping := append([]string{file.Path, cfg.Changelog}, s.patterns(ns)...)
 	if plain, err = s.changing(ctx, plain, func(name string) bool { return !matches(bookkeeping, name) }); err != nil {
 		return nil, err
 	}
 	commits, err = s.touching(ctx, ns, append(named, plain...))
-	notes := make([]version.Note, len(commits))
+	listed := make([]version.Note, len(commits))
 	for i, c := range commits {
-		notes[i] = version.NoteOf(c)
+		listed[i] = version.NoteOf(c)
+		if _, number, squashed := strings.Cut(c.Subject(), listed[i].Subject); squashed && len(c.Parents) < 2 {
+			listed[i].Summary += number
+		}
 	}
-	return notes, err
+	return listed, err
 }

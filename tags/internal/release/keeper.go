@@ -1,17 +1,18 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
+	"landfall/internal/provenance"
 	"landfall/internal/view"
 	"landfall/tags/internal/store"
 )
@@ -24,16 +25,29 @@ type Keeper struct {
 	versions versions
 	audited  string
 	findings []Finding
+	start    beginning
+	owes     bool
 }
 
-// maxReadings bounds the memory, since the version files are looked at in every new head.
-const maxReadings = 50_000
+// maxFileVersions bounds the memory, since the version files are looked at in every new head.
+const maxFileVersions = 50_000
+
+// OnView completes the options for a repository on a forge.
+func OnView(v *view.View, opts Options) Options {
+	opts.Project = new(*cmp.Or(opts.Project, &Project{}))
+	opts.view, opts.repos = v, provenance.NewRepos(v)
+	opts.Keywords = v.Config.Converge.Keywords
+	opts.Name = func() string { return v.Repo.Name().Name }
+	opts.Forge = func(context.Context) (forge.Repo, error) { return v.Repo, nil }
+	opts.Links = func(context.Context) forge.Links { return v.Repo.Links() }
+	return opts
+}
 
 func (k *Keeper) open(v *view.View, apply *change.Applier) *Repository {
-	if k.versions == nil || len(k.versions) > maxReadings {
+	if k.versions == nil || len(k.versions) > maxFileVersions {
 		k.versions = versions{}
 	}
-	r := New(store.NewRemote(v, &k.memory), v.Config.Tags, Options{Apply: apply})
+	r := New(store.NewRemote(v, &k.memory), v.Config.Tags, OnView(v, Options{Apply: apply}))
 	r.versions = k.versions
 	return r
 }
@@ -69,20 +83,9 @@ func (k *Keeper) Findings(ctx context.Context, v *view.View) ([]Finding, error) 
 	return slices.Clone(k.findings), nil
 }
 
-// keep is one run of Keep.
-type keep struct {
-	*Repository
-	view *view.View
-	// adopted is the newest commit that is older than the bot.
-	adopted string
-	// fresh holds the commits that have landed on a watched branch since then.
-	fresh    map[string]bool
-	warnings []string
-}
-
-// Keep tags the bumps that have landed, if tags.auto is set, and tells issues of the releases that
-// hold their fixes. Both cover only versions newer than the adoption. The events only help to tell
-// which those are. It returns what the operator should know, also beside an error.
+// Keep tags the bumps that have landed, if tags.auto is set, gives each new tag a release, if tags.release is,
+// and tells issues of the releases that hold their fixes. All cover only versions newer than the adoption.
+// The events only help to tell which those are. It returns what the operator should know, also beside an error.
 func (k *Keeper) Keep(ctx context.Context, v *view.View, apply *change.Applier, events []forge.Event) (warnings []string, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -93,70 +96,19 @@ func (k *Keeper) Keep(ctx context.Context, v *view.View, apply *change.Applier, 
 	if err != nil {
 		return nil, err
 	}
-	run := &keep{Repository: k.open(v, apply), view: v, adopted: before(adoption.Commit, v.Refs.Default, events)}
-	tags, err := run.tags(ctx)
-	if err != nil || !v.Config.Tags.Auto && len(run.unannounced(tags)) == 0 {
-		return nil, err
+	if k.start.adoption != adoption.Commit {
+		k.start = beginning{adoption: adoption.Commit, floor: adoption.Commit}
 	}
-	if err := run.readFresh(ctx, adoption, events); err != nil || len(run.fresh) == 0 {
-		return nil, err
-	}
-	if v.Config.Tags.Auto {
-		// A notice names the first release that holds a fix, so none is sent while an earlier tag may be missing.
-		if tags, err = run.tagBumps(ctx, tags); err != nil {
-			return run.warnings, err
-		}
-	}
-	err = run.announce(ctx, tags)
+	k.start.floor = before(k.start.floor, v.Refs.Default, events)
+	run := &keepRun{Repository: k.open(v, apply), view: v, untagged: map[string][]string{}, unread: map[string]bool{}}
+	err = run.run(ctx, adoption, k.start, events)
+	k.owes = run.owes
 	return run.warnings, err
 }
 
-// before steps back over the pushes that brought the bot here, which count as newer than the adoption.
-func before(adopted, branch string, events []forge.Event) string {
-	for _, e := range slices.Backward(events) {
-		if e.Kind == forge.EventPush && e.Ref == branch && e.SHA == adopted && !forge.IsZero(e.Before) {
-			adopted = e.Before
-		}
-	}
-	return adopted
-}
-
-// readFresh goes by ancestry on the default branch. Where the others stood at the adoption is not
-// recorded, so there it goes by a commit's date, or by the push that brought it.
-func (k *keep) readFresh(ctx context.Context, adoption view.Adoption, events []forge.Event) error {
-	k.fresh = map[string]bool{}
-	for _, branch := range k.view.Watched() {
-		span := store.Span{Head: k.view.Refs.Branch(branch), Not: k.adopted}
-		commits, err := k.store.Log(ctx, span)
-		if errors.Is(err, forge.ErrNotFound) && k.adopted != adoption.Commit { // the event named a commit that is gone
-			return k.withoutEvents(ctx, adoption)
-		}
-		if err != nil {
-			return err
-		}
-		pushed := map[string]bool{}
-		for _, e := range events {
-			if e.Kind == forge.EventPush && e.Ref == branch && !forge.IsZero(e.Before) && e.Before != e.SHA {
-				pushed[e.Before] = true
-			}
-		}
-		for _, c := range commits {
-			follows := slices.ContainsFunc(c.Parents, func(parent string) bool { return pushed[parent] || k.fresh[parent] })
-			if branch == k.view.Refs.Default || c.Committed.After(adoption.At) || follows {
-				k.fresh[c.SHA] = true
-			}
-		}
-	}
-	return nil
-}
-
-func (k *keep) withoutEvents(ctx context.Context, adoption view.Adoption) error {
-	k.adopted = adoption.Commit
-	return k.readFresh(ctx, adoption, nil)
-}
-
-func (k *keep) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(k.warnings, text) {
-		k.warnings = append(k.warnings, text)
-	}
+// Owes reports whether the last Keep has left work that a further one must try again, although it gave no error.
+func (k *Keeper) Owes() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.owes
 }

@@ -1,12 +1,11 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"landfall/internal/forge"
 	"landfall/tags/internal/namespace"
-	"landfall/tags/internal/store"
 	"landfall/tags/internal/version"
 )
 
@@ -17,18 +16,48 @@ type Release struct {
 	Version   string `json:"version"`
 }
 
+func releaseOf(n namespace.Name) Release {
+	return Release{Namespace: n.Namespace, Tag: n.Tag, Version: n.Version.Written}
+}
+
 // Latest finds the highest well-formed tag of a namespace, or of "any". "" is the default namespace.
+// With Options.Branch, only the tags that it reaches count.
 func (r *Repository) Latest(ctx context.Context, ns string, prerelease bool) (Release, error) {
-	var latest Release
+	if r.opts.Branch == "" {
+		return r.Highest(ctx, ns, prerelease)
+	}
+	tags, err := r.tags(ctx)
+	if err != nil {
+		return Release{}, err
+	}
+	if ns, err = r.choose(ns, tags.names); err != nil {
+		return Release{}, err
+	}
+	head, err := r.head(ctx)
+	if err != nil {
+		return Release{}, err
+	}
+	r.warnUnread(tags.unread, fewTags)
+	n, err := r.highestReached(ctx, head, tags.releases(ns, prerelease), tags)
+	n.Namespace = cmp.Or(n.Namespace, ns)
+	return releaseOf(n), err
+}
+
+// Highest is Latest for all tags, whatever the branch.
+func (r *Repository) Highest(ctx context.Context, typed string, prerelease bool) (Release, error) {
+	var sorted namespace.Sorted
+	var latest namespace.Name
+	var ns string
 	var wrong error
 	looked := -1
 	pick := func(tags []string) bool {
 		if len(tags) != looked {
-			names := r.read(tags)
-			latest.Namespace, wrong = r.choose(ns, names)
-			if n := namespace.Latest(names, latest.Namespace, prerelease); n.Tag != "" {
-				latest = Release{Namespace: n.Namespace, Tag: n.Tag, Version: n.Version.Text}
+			sorted = r.spaces.Sort(tags, nil)
+			if typed == "" {
+				r.learnProduct(sorted.Names)
 			}
+			ns, wrong = r.choose(typed, sorted.Names)
+			latest = namespace.Latest(sorted.Names, ns, prerelease)
 		}
 		looked = len(tags)
 		return latest.Tag != ""
@@ -38,74 +67,57 @@ func (r *Repository) Latest(ctx context.Context, ns string, prerelease bool) (Re
 		return Release{}, err
 	}
 	pick(tags)
-	return latest, wrong
+	latest.Namespace = cmp.Or(latest.Namespace, ns)
+	if wrong == nil {
+		r.warnUnread(sorted.Unread, fewTags)
+		r.warnPassedOver(typed, latest, sorted.Names)
+	}
+	return releaseOf(latest), wrong
+}
+
+// warnPassedOver names the tags that a person may have expected in place of a namespace's latest.
+func (r *Repository) warnPassedOver(typed string, latest namespace.Name, names []namespace.Name) {
+	var malformed []string
+	for _, n := range names {
+		if n.Malformed && n.Namespace == latest.Namespace && !n.Version.IsPrerelease() && n.Version.Compare(latest.Version) > 0 {
+			malformed = append(malformed, n.Tag)
+		}
+	}
+	if len(malformed) > 0 {
+		slices.Sort(malformed)
+		r.warn("these tags are higher, but malformed, and do not count: %s", abridge(malformed, fewTags))
+	}
+	if typed == "" && len(r.candidates) > 0 {
+		r.warn("only the namespace %s was read; --namespace selects another: %s", latest.Namespace, abridge(r.candidates, fewTags))
+	}
+}
+
+// highestReached picks from some tags, the lowest first. Most often the highest is the answer, so it is asked about alone.
+func (r *Repository) highestReached(ctx context.Context, head string, names []namespace.Name, tags tagList) (namespace.Name, error) {
+	for _, size := range []int{1, 3, len(names)} {
+		batch := names[max(0, len(names)-size):]
+		names = names[:len(names)-len(batch)]
+		commits := make([]string, len(batch))
+		for i, n := range batch {
+			commits[i] = tags.commit(n)
+		}
+		reached, err := r.store.Reached(ctx, []string{head}, commits)
+		if err != nil {
+			return namespace.Name{}, err
+		}
+		for _, n := range slices.Backward(batch) {
+			if reached[tags.commit(n)] {
+				return n, nil
+			}
+		}
+	}
+	return namespace.Name{}, nil
 }
 
 // Commit returns the commit of a tag, annotated or not, or "" if there is no such tag.
 func (r *Repository) Commit(ctx context.Context, tag string) (string, error) {
 	tags, err := r.store.Tags(ctx)
 	return tags[tag].Commit, err
-}
-
-// Proposal is the release that comes next. Its Tag is empty if nothing has changed since Previous.
-type Proposal struct {
-	Release
-	Level    version.Level `json:"bump"`
-	Previous string        `json:"previous"`
-}
-
-// Next raises a namespace's latest release by a level. With none given, the level is the largest
-// that a commit since then asks for, among those that touch the namespace's paths.
-func (r *Repository) Next(ctx context.Context, ns string, level version.Level) (Proposal, error) {
-	if level != "" && !slices.Contains(version.Levels(), level) {
-		return Proposal{}, usagef("%.40q is not a part of a version: give major, minor or patch", level)
-	}
-	tags, err := r.tags(ctx)
-	if err != nil {
-		return Proposal{}, err
-	}
-	if ns, err = r.chooseOne(ns, tags.names); err != nil {
-		return Proposal{}, err
-	}
-	latest := namespace.Latest(tags.names, ns, false)
-	if level == "" {
-		if level, err = r.levelSince(ctx, ns, tags.commit(latest)); err != nil {
-			return Proposal{}, err
-		}
-	}
-	next := Proposal{Release: Release{Namespace: ns}, Level: level, Previous: latest.Tag}
-	if level != "" {
-		next.Version = latest.Version.Next(level).Text
-		next.Tag = r.spaces.Prefix(ns, tags.names) + next.Version
-	}
-	return next, nil
-}
-
-func (r *Repository) levelSince(ctx context.Context, ns, released string) (version.Level, error) {
-	head, err := r.head(ctx)
-	if err != nil {
-		return "", err
-	}
-	commits, err := r.store.Log(ctx, store.Span{Head: head, Not: released})
-	if err != nil {
-		return "", err
-	}
-	asking := map[version.Level][]forge.Commit{}
-	for _, c := range standing(commits) {
-		// A plain merge says nothing that the commits it brings in do not.
-		if note := version.NoteOf(c); len(c.Parents) < 2 || note.Type != "" || note.Breaking {
-			asking[note.Level()] = append(asking[note.Level()], c)
-		}
-	}
-	for _, level := range version.Levels() {
-		// On a forge each commit's files cost a request, and one commit settles the level.
-		for batch := range slices.Chunk(asking[level], 200) {
-			if own, err := r.touching(ctx, ns, batch); err != nil || len(own) > 0 {
-				return level, err
-			}
-		}
-	}
-	return "", nil
 }
 
 // previous finds a namespace's highest release below a version, in a list that is sorted.

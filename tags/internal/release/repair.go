@@ -36,26 +36,50 @@ func (r refusal) Error() string { return string(r) }
 type repair struct {
 	*Repository
 	Repairs
-	survey   *survey
-	force    bool
-	released func() ([]string, error)
-	backups  func() (map[string]string, error)
-	made     map[string]bool
+	survey *survey
+	// named is set if a person has named each tag.
+	force, named bool
+	// groupSize counts the tags that force would change.
+	groupSize map[findingGroup]int
+	released  func() ([]string, error)
+	backups   func() (map[string]string, error)
+	made      map[string]bool
 }
 
-// Repair creates the missing tags and the twins of malformed ones. With force it also moves or
-// deletes wrong ones, after a backup, unless they have a release. The result is valid beside an error.
-func (r *Repository) Repair(ctx context.Context, ns string, force bool) (Repairs, error) {
-	run := &repair{
-		Repository: r, Repairs: Repairs{Done: []Plan{}, Left: []Left{}}, force: force, made: map[string]bool{},
+func (r *Repository) newRepair(ctx context.Context) *repair {
+	return &repair{
+		Repository: r, Repairs: Repairs{Done: []Plan{}, Left: []Left{}}, made: map[string]bool{}, groupSize: map[findingGroup]int{},
 		released: sync.OnceValues(func() ([]string, error) { return r.store.Released(ctx) }),
 		backups:  sync.OnceValues(func() (map[string]string, error) { return r.store.Backups(ctx) }),
 	}
+}
+
+// Repair creates the missing tags and the twins of malformed ones. With force it also moves or deletes wrong
+// ones, after a backup, unless they have a release or there is a doubt. The result is valid beside an error.
+func (r *Repository) Repair(ctx context.Context, ns string, force bool) (Repairs, error) {
+	return r.RepairOnly(ctx, ns, force, nil)
+}
+
+// RepairOnly is Repair for the named tags, or with none for all. To name a tag settles any doubt about it.
+func (r *Repository) RepairOnly(ctx context.Context, ns string, force bool, only []string) (Repairs, error) {
+	run := r.newRepair(ctx)
+	run.force, run.named = force, len(only) > 0
 	var err error
 	if run.survey, err = r.survey(ctx, ns); err != nil {
 		return run.Repairs, err
 	}
+	r.warnLearned(run.survey)
 	faults := run.survey.faults()
+	if run.named {
+		if faults, err = run.pick(faults, only); err != nil {
+			return run.Repairs, err
+		}
+	}
+	for _, f := range faults {
+		if f.force.Action != "" {
+			run.groupSize[findingGroup{f.Namespace, f.Kind}]++
+		}
+	}
 	// All that can be added comes first, so that a run that dies has taken nothing away.
 	for _, step := range []func(context.Context, *fault) error{run.add, run.remove} {
 		for i := range faults {
@@ -74,15 +98,34 @@ func (r *Repository) Repair(ctx context.Context, ns string, force bool) (Repairs
 	return run.Repairs, nil
 }
 
+// pick keeps the faults of the named tags. A name that is neither a tag nor a missing one is an error.
+func (r *repair) pick(faults []fault, only []string) ([]fault, error) {
+	names := make([]string, len(only))
+	for i, typed := range only {
+		name := tagName(typed)
+		names[i] = name
+		switch _, exists := r.survey.refs[name]; {
+		case slices.ContainsFunc(faults, func(f fault) bool { return name != "" && (f.Tag == name || f.create.Tag == name) }):
+		case exists:
+			r.warn("the audit finds nothing wrong with %s, so it stays", name)
+		default:
+			return nil, usagef("there is no tag %.80q, and none of that name is missing: give a tag that `landfall tag audit` lists", name)
+		}
+	}
+	return slices.DeleteFunc(faults, func(f fault) bool {
+		return !slices.Contains(names, f.Tag) && !slices.Contains(names, f.create.Tag)
+	}), nil
+}
+
 func (r *repair) add(ctx context.Context, f *fault) error {
 	plan := f.create
 	// Gitea keeps one record for all letter cases of a name, and a deletion would take the twin's with it.
 	done := len(r.Done)
 	removed := r.force && f.Kind == Malformed && strings.EqualFold(plan.Tag, f.Tag) && r.remove(ctx, f) == nil
 	if plan.Tag != "" && !r.made[plan.Tag] {
-		if err := r.create(ctx, plan, r.survey.refs[plan.Tag], f.remark); err == nil {
+		if err := r.create(ctx, plan, r.survey.refs[plan.Tag], f.footer); err == nil {
 			r.Done = append(r.Done, plan)
-		} else if err := r.raced(ctx, plan, store.Tag{}, err); err != nil {
+		} else if err := r.checkRace(ctx, plan, store.Tag{}, err); err != nil {
 			if removed && r.putBack(ctx, r.survey.refs[f.Tag]) == nil {
 				r.Done = r.Done[:done]
 			}
@@ -105,8 +148,8 @@ func (r *repair) putBack(ctx context.Context, old store.Tag) error {
 	})
 }
 
-// raced rereads a tag after a failed write. It returns nil if another run has done the same.
-func (r *Repository) raced(ctx context.Context, plan Plan, old store.Tag, failure error) error {
+// checkRace rereads a tag after a failed write. It returns nil if another run has done the same.
+func (r *Repository) checkRace(ctx context.Context, plan Plan, old store.Tag, failure error) error {
 	if errors.Is(failure, forge.ErrForbidden) || r.store.Reread(ctx) != nil {
 		return failure
 	}
@@ -133,20 +176,27 @@ func (r *repair) remove(ctx context.Context, f *fault) error {
 	case f.Kind == Unreadable:
 		return refusal("only a person can mend the file or the config")
 	case plan.Action == "":
-		return refusal("it may be a true release of another branch: add that branch to converge.branches, skip it with since, or delete the tag yourself")
-	case !r.force:
-		return refusal(fmt.Sprintf("run again with --force to %s it, which saves its old target under %s", plan.Action, store.BackupPrefix))
+		return refusal("it may be a true release of another branch: " +
+			"add that branch to converge.branches, skip it with since, or delete the tag yourself")
 	}
-	if err := r.unreleased(old.Name); err != nil {
-		return err
-	}
-	backups, err := r.backups()
+	doubt, err := r.doubt(ctx, f)
 	if err != nil {
 		return err
 	}
-	plan.Reason, plan.Backup = f.Message, store.BackupPrefix+old.Name
-	if saved := backups[plan.Backup]; saved != "" && saved != old.Object {
-		plan.Backup += "-" + old.Object[:12]
+	if r.force {
+		if err := r.checkNoRelease(old.Name); err != nil {
+			return err
+		}
+	}
+	switch {
+	case doubt != "":
+		return refusal(fmt.Sprintf("%s, so --force leaves it; to %s it all the same, give --force --tag %s", doubt, plan.Action, old.Name))
+	case !r.force:
+		return refusal(fmt.Sprintf("run again with --force to %s it, which saves its old target under %s", plan.Action, store.BackupPrefix))
+	}
+	plan.Reason = f.Message
+	if plan.Backup, err = r.backupFor(old); err != nil {
+		return err
 	}
 	write := store.Write{Name: old.Name, Old: old, Backup: plan.Backup}
 	if plan.Action == Move {
@@ -157,14 +207,24 @@ func (r *repair) remove(ctx context.Context, f *fault) error {
 		Do: func(ctx context.Context) error { return r.store.Write(ctx, write) },
 	})
 	if err != nil {
-		return r.raced(ctx, plan, old, err)
+		return r.checkRace(ctx, plan, old, err)
 	}
 	r.Done = append(r.Done, plan)
 	return nil
 }
 
-// unreleased ignores letter case, as Gitea does: deleting V1.2.3 there turns the release of v1.2.3 into a draft.
-func (r *repair) unreleased(tag string) error {
+// backupFor names the ref that is to hold a tag's target. No backup is ever replaced.
+func (r *repair) backupFor(old store.Tag) (string, error) {
+	backups, err := r.backups()
+	ref := store.BackupPrefix + old.Name
+	if saved := backups[ref]; saved != "" && saved != old.Object {
+		ref += "-" + old.Object[:12]
+	}
+	return ref, err
+}
+
+// checkNoRelease ignores letter case, as Gitea does: deleting V1.2.3 there turns the release of v1.2.3 into a draft.
+func (r *repair) checkNoRelease(tag string) error {
 	released, err := r.released()
 	if err != nil {
 		return refusal("the forge could not be asked whether it has a release (" + err.Error() + "): check LANDFALL_URL and LANDFALL_TOKEN")

@@ -2,15 +2,18 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"landfall/internal/change"
 	"landfall/internal/config"
-	"landfall/internal/nearest"
+	"landfall/internal/forge"
+	"landfall/internal/provenance"
+	"landfall/internal/view"
 	"landfall/tags/internal/namespace"
 	"landfall/tags/internal/store"
 )
@@ -21,6 +24,26 @@ type Options struct {
 	Branch string
 	// Apply makes the writes. It may be nil for a Repository that only reads.
 	Apply *change.Applier
+	// Project may be nil. It is a pointer so that Options can be compared.
+	*Project
+}
+
+// Project is what is known of a repository beside its history.
+type Project struct {
+	// Keywords close and reopen issues, beside the usual ones.
+	Keywords config.Keywords
+	// Name, if set, gives the repository's name, which may stand before the versions in its tags.
+	Name func() string
+	// Now dates a calendar version and a changelog's section. The default is time.Now.
+	Now func() time.Time
+	// Forge, if set, tells notes the titles and texts of pull requests and waves. It may return nil.
+	Forge func(context.Context) (forge.Repo, error)
+	// Links, if set, lets notes link to the forge. It may return the zero value.
+	Links func(context.Context) forge.Links
+
+	// view and repos are set for a repository that is read on its forge.
+	view  *view.View
+	repos *provenance.Repos
 }
 
 // Repository is a checkout, or a repository on a forge. It serves one command, in one goroutine.
@@ -29,11 +52,31 @@ type Repository struct {
 	spaces   namespace.Set
 	opts     Options
 	versions versions
+	warnings []string
+	// product is the namespace that takes main's place, or "".
+	product string
+	// former lists the names that the product has had before.
+	former []string
+	// candidates are namespaces that might take its place, though nothing shows that they do.
+	candidates []string
 }
 
 // New reads nothing yet.
 func New(s store.Store, cfg config.Tags, opts Options) *Repository {
+	opts.Project = new(*cmp.Or(opts.Project, &Project{}))
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
 	return &Repository{store: s, spaces: namespace.NewSet(cfg), opts: opts, versions: versions{}}
+}
+
+// Warnings lists what the commands so far have passed over or doubted, each once, as plain text.
+func (r *Repository) Warnings() []string { return r.warnings }
+
+func (r *Repository) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(r.warnings, text) {
+		r.warnings = append(r.warnings, text)
+	}
 }
 
 // ErrUsage marks an error in what was asked, not in the repository.
@@ -48,109 +91,4 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func (r *Repository) head(ctx context.Context) (string, error) {
 	c, err := r.store.Resolve(ctx, r.opts.Branch)
 	return c.SHA, err
-}
-
-// read keeps the names that are meant as versions.
-func (r *Repository) read(tags []string) []namespace.Name {
-	names := make([]namespace.Name, 0, len(tags))
-	for _, tag := range tags {
-		if n, ok := r.spaces.Read(tag); ok {
-			names = append(names, n)
-		}
-	}
-	return names
-}
-
-// tagList is the tags at one moment.
-type tagList struct {
-	refs map[string]store.Tag
-	// names holds those meant as versions, the lowest first.
-	names []namespace.Name
-	// wellFormed indexes names by slot.
-	wellFormed map[slot][]namespace.Name
-}
-
-// slot is one version of one namespace, however it is spelled.
-type slot struct{ namespace, version string }
-
-func slotOf(n namespace.Name) slot { return slot{n.Namespace, n.Version.Key()} }
-
-func (r *Repository) tags(ctx context.Context) (tagList, error) {
-	refs, err := r.store.Tags(ctx)
-	list := tagList{refs: refs, wellFormed: map[slot][]namespace.Name{}}
-	for tag := range refs {
-		if n, ok := r.spaces.Read(tag); ok {
-			list.names = append(list.names, n)
-		}
-	}
-	slices.SortFunc(list.names, namespace.Name.Compare)
-	for _, n := range list.names {
-		if !n.Malformed {
-			list.wellFormed[slotOf(n)] = append(list.wellFormed[slotOf(n)], n)
-		}
-	}
-	return list, err
-}
-
-func (l tagList) commit(n namespace.Name) string { return l.refs[n.Tag].Commit }
-
-// choose checks a typed namespace. Where the config names some, any other needs a tag to show that it is no slip.
-func (r *Repository) choose(typed string, names []namespace.Name) (string, error) {
-	name, known := strings.TrimSpace(typed), r.spaces.Configured()
-	switch {
-	case name == "" && namespace.Latest(names, namespace.Main, true).Tag != "" && len(known) == 1:
-		return namespace.Main, nil
-	case name == "":
-		return r.spaces.Default(), nil
-	case name == namespace.Any, slices.Contains(known, name),
-		slices.ContainsFunc(names, func(n namespace.Name) bool { return n.Namespace == name }):
-		return name, nil
-	case name == namespace.Main:
-		plain, _ := r.spaces.Read("v1.0.0")
-		return plain.Namespace, nil
-	case len(known) > 0:
-		return "", usagef("there is no namespace %.80q: did you mean %q? The config has %s", name, nearest.Name(name, known), strings.Join(known, ", "))
-	}
-	if n, _ := r.spaces.Read(name + "-v1.0.0"); n.Namespace != name || !namespace.Valid(n.Tag) {
-		return "", usagef("%.80q is not a namespace: give its name, such as tui for tui-v1.2.3, or main or any", name)
-	}
-	return name, nil
-}
-
-// chooseOne is choose for a command that cannot work on all namespaces at once.
-func (r *Repository) chooseOne(typed string, names []namespace.Name) (string, error) {
-	name, err := r.choose(typed, names)
-	if name == namespace.Any {
-		return "", usagef("this works on one namespace: name it in place of any")
-	}
-	return name, err
-}
-
-func (r *Repository) all(names []namespace.Name) []string {
-	if known := r.spaces.Configured(); len(known) > 0 {
-		return known
-	}
-	found := []string{namespace.Main}
-	for _, n := range names {
-		if !n.Malformed && !slices.Contains(found, n.Namespace) {
-			found = append(found, n.Namespace)
-		}
-	}
-	slices.Sort(found[1:])
-	return found
-}
-
-// chooseSome is choose for a command that works on all namespaces unless one is named.
-func (r *Repository) chooseSome(typed string, names []namespace.Name) ([]string, error) {
-	if typed = strings.TrimSpace(typed); typed == "" || typed == namespace.Any {
-		return r.all(names), nil
-	}
-	name, err := r.choose(typed, names)
-	return []string{name}, err
-}
-
-// Namespaces lists the configured namespaces or, with none, main and those that have a tag.
-func (r *Repository) Namespaces(ctx context.Context) ([]string, error) {
-	tags, err := r.tags(ctx)
-	return r.all(tags.names), err
 }

@@ -27,12 +27,13 @@ func (r *Repository) since(ctx context.Context, ns string, file version.File, he
 	if typed == "" {
 		return start{}, nil
 	}
-	if n, ok := r.spaces.Read(typed); ok {
+	if n, ok := r.spaces.Read(typed); ok && (n.Version.IsDotted() || n.Prefix != "") { // 2025-01-31 is a date
 		return start{least: n.Version}, nil
 	}
 	floor, err := r.floor(ctx, typed, head)
 	if errors.Is(err, forge.ErrNotFound) {
-		err = fmt.Errorf("tags.namespaces.%s.since is %.80q, which is no version, date (2025-01-31) or known commit: mend it, or fetch the whole history", ns, typed)
+		err = fmt.Errorf("tags.namespaces.%s.since is %.80q, which is no version, date (2025-01-31) or known commit: "+
+			"mend it, or fetch the whole history", ns, typed)
 	}
 	if err == nil {
 		err = r.load(ctx, file, floor)

@@ -1,19 +1,14 @@
 package release
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"landfall/internal/change"
 	"landfall/internal/forge"
-	"landfall/tags/internal/store"
+	"landfall/tags/internal/manifest"
 	"landfall/tags/internal/surface"
 	"landfall/tags/internal/version"
 )
@@ -59,37 +54,23 @@ func (r *Repository) Surfaces(ctx context.Context, opts SurfaceOptions) (Surface
 	if err != nil {
 		return result, err
 	}
-	run := surfaceRun{Repository: r, SurfaceOptions: opts, head: head, result: &result}
+	run := surfaceRun{workTree: newWorkTree(r, opts.Tree, head), write: opts.Write, result: &result}
 	for _, ns := range chosen {
 		if err := run.namespace(ctx, ns); err != nil {
 			return result, err
 		}
 	}
-	return result, nil
+	return result, run.save(ctx, "it must agree with the version file")
 }
 
 type surfaceRun struct {
-	*Repository
-	SurfaceOptions
-	head   string
+	*workTree
+	write  bool
 	result *Surfaces
 }
 
-// readFile returns nil for a file that is not there.
-func (s surfaceRun) readFile(ctx context.Context, name string) (data []byte, err error) {
-	if s.Tree == nil {
-		err = s.store.Files(ctx, []store.At{{Commit: s.head, Path: name}}, func(_ store.At, read []byte) { data = bytes.Clone(read) })
-		return data, err
-	}
-	if info, err := s.Tree.Stat(name); err == nil && info.Size() > store.MaxFile {
-		return nil, store.TooLarge(name)
-	}
-	data, err = s.Tree.ReadFile(name)
-	return data, forge.Ignore(err, fs.ErrNotExist)
-}
-
 func (s surfaceRun) patterns(ns string) []string {
-	if cfg, _ := s.spaces.Config(ns); len(cfg.Surfaces) > 0 || ns != s.spaces.Default() {
+	if cfg, _ := s.spaces.Config(ns); len(cfg.Surfaces) > 0 || ns != s.primary() {
 		return cfg.Surfaces
 	}
 	return []string{"README.md"}
@@ -105,27 +86,33 @@ func (s surfaceRun) namespace(ctx context.Context, ns string) error {
 		return err
 	}
 	if file.Path == "" {
-		return fmt.Errorf("the namespace %s has no version file: set tags.namespaces.%[1]s.version_file in .landfall.yml, and version_pattern if need be", ns)
+		return noVersionFile(ns)
 	}
 	if current.IsZero() {
-		return fmt.Errorf("%s is missing, malformed or without a version: mend it, or check version_file and version_pattern of the namespace %s", file.Path, ns)
+		return s.unreadable(ctx, ns, file)
 	}
 	if s.result.Version == "" {
 		s.result.Release = Release{Namespace: ns, Version: current.Text, Tag: s.spaces.Prefix(ns, nil) + current.Text}
 	}
+	return s.check(ctx, ns, file, current)
+}
+
+func noVersionFile(ns string) error {
+	return fmt.Errorf("the namespace %s has no version file: set tags.namespaces.%[1]s.version_file in .landfall.yml, "+
+		"and version_pattern if need be", ns)
+}
+
+// check holds each of a namespace's surfaces against a version.
+func (s surfaceRun) check(ctx context.Context, ns string, file version.File, current version.Version) error {
+	cfg, _ := s.spaces.Config(ns)
 	for _, pattern := range s.patterns(ns) {
-		names := []string{pattern}
-		if s.Tree != nil {
-			if found, _ := doublestar.Glob(s.Tree.FS(), pattern, doublestar.WithFilesOnly()); len(found) > 0 {
-				names = found
-			}
-		}
-		for _, name := range names {
+		for _, name := range s.glob(pattern) {
 			truth := surface.Truth{
 				Namespace: ns, Spaces: s.spaces, Version: current,
 				Rivals:     s.rivals(ns, name),
 				Released:   func() (version.Version, error) { return s.latestRelease(ctx, ns, current) },
 				Highlights: func() ([]version.Note, error) { return s.highlights(ctx, ns, file, current) },
+				Own:        func() (manifest.Own, error) { return s.own(ctx, file, name) },
 			}
 			if err := s.file(ctx, name, truth, len(cfg.Surfaces) > 0 && name == pattern); err != nil {
 				return err
@@ -133,16 +120,6 @@ func (s surfaceRun) namespace(ctx context.Context, ns string) error {
 		}
 	}
 	return nil
-}
-
-// current reads the version file, which in a work tree may not be committed yet.
-func (s surfaceRun) current(ctx context.Context, ns string) (version.File, version.Version, error) {
-	file, err := s.versionFile(ctx, ns, s.head)
-	if err != nil || file.Path == "" {
-		return file, version.Version{}, err
-	}
-	data, err := s.readFile(ctx, file.Path)
-	return file, file.Read(data), err
 }
 
 // rivals lists the other namespaces that have the same file as a surface.
@@ -165,19 +142,23 @@ func (s surfaceRun) file(ctx context.Context, name string, truth surface.Truth, 
 	switch {
 	case required && data == nil:
 		checked.Faults = []surface.Fault{{Message: "the file is not there: mend the surfaces in the config"}}
+	case required && checked.Places == 0 && manifest.Is(name):
+		message := "the project's own version is not in it: mend the file, or take it off the surfaces"
+		if fault := (version.File{Path: name}).Fault(data); fault != nil {
+			message = fault.Error()
+		}
+		checked.Faults = []surface.Fault{{Message: message}}
 	case required && checked.Places == 0:
-		checked.Faults = []surface.Fault{{Message: `no place repeats the version: add a line such as "Current release: v1.2.3", or take the file off the surfaces`}}
+		const message = `no place repeats the version: add a line such as "Current release: v1.2.3", or take the file off the surfaces`
+		checked.Faults = []surface.Fault{{Message: message}}
 	}
-	if s.Write && !bytes.Equal(checked.Mended, data) {
-		err = s.opts.Apply.Apply(ctx, change.Change{
-			Action: "write", Subject: name, Reason: "it must agree with " + truth.Version.Text,
-			Do: func(context.Context) error { return s.Tree.WriteFile(name, checked.Mended, 0o600) }, // the mode stays as it is
-		})
+	if s.write {
+		s.edit(name, data, checked.Mended)
 	}
 	for _, f := range checked.Faults {
 		s.result.Drifts = append(s.result.Drifts, Drift{
-			Namespace: truth.Namespace, File: name, Line: f.Line, Message: f.Message, Mended: s.Write && f.Mendable && err == nil,
+			Namespace: truth.Namespace, File: name, Line: f.Line, Message: f.Message, Mended: s.write && f.Mendable,
 		})
 	}
-	return err
+	return nil
 }

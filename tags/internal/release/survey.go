@@ -19,6 +19,8 @@ type survey struct {
 	lines  []*line
 	// reached holds the tagged commits that have landed.
 	reached map[string]bool
+	// elsewhere holds the tags that are taken for releases of other branches.
+	elsewhere []string
 	// messages holds those of the twins of malformed tags.
 	messages map[string]string
 }
@@ -26,13 +28,38 @@ type survey struct {
 // line is one namespace's version history.
 type line struct {
 	start
+	fileTrust
 	name, prefix string
+	style        version.Style
 	file         version.File
-	bumps        []bump
+	// configured is set for a file that the config names.
+	configured bool
+	// bumps is empty if the file does not follow the tags.
+	bumps []bump
 	// bumped maps each version's Key to its bump commit.
 	bumped map[string]string
 	// skipped holds the tagged commits that lie before the start.
 	skipped map[string]bool
+	// exact is set if the config names the prefix.
+	exact bool
+	// covered holds, by Key, the versions that need no tag here, since the repository tags them under another name.
+	covered map[string]bool
+	// aliases lists those names, where the line's own tags do not go on from them.
+	aliases []string
+}
+
+// tag is the name that the line would give a version.
+func (l *line) tag(v version.Version) string { return l.prefix + l.style.Spell(v) }
+
+// missing is the name for a version with no tag. An old one gets the prefix of its time.
+func (s *survey) missing(l *line, v version.Version) string {
+	above, _ := slices.BinarySearchFunc(s.names, v, func(n namespace.Name, v version.Version) int { return n.Version.Compare(v) })
+	for _, n := range s.names[above:] {
+		if n.Namespace == l.name && !n.Malformed && !l.exact {
+			return n.Prefix + l.style.Spell(v)
+		}
+	}
+	return l.tag(v)
 }
 
 func (s *survey) line(ns string) *line {
@@ -69,23 +96,41 @@ func (r *Repository) survey(ctx context.Context, ns string) (*survey, error) {
 			return nil, err
 		}
 	}
+	if err := r.readTwins(ctx, s); err != nil {
+		return nil, err
+	}
+	s.learnSpelling()
+	for _, l := range s.lines {
+		s.learnTrust(l)
+	}
+	if len(r.spaces.Configured()) == 0 {
+		s.learnAliases(s.line(r.primary()), r.product != "")
+	}
 	if err := r.readReach(ctx, s); err != nil {
 		return nil, err
 	}
+	s.learnBranches()
+	return s, nil
+}
+
+// readTwins reads the messages in which a repair may have named a malformed tag.
+func (r *Repository) readTwins(ctx context.Context, s *survey) (err error) {
 	var twins []store.Tag
-	for _, n := range s.names {
-		if n.Malformed {
-			for _, twin := range s.wellFormed[slotOf(n)] {
+	for _, n := range slices.Concat(s.names, s.floating) {
+		for _, twin := range s.wellFormed[slotOf(n)] {
+			if (n.Malformed || n.Version.IsRespelled()) && twin.Tag != n.Tag {
 				twins = append(twins, s.refs[twin.Tag])
 			}
 		}
 	}
 	s.messages, err = r.store.Messages(ctx, twins)
-	return s, err
+	return err
 }
 
 func (r *Repository) readLine(ctx context.Context, ns string, s *survey) (*line, error) {
-	l := &line{name: ns, prefix: r.spaces.Prefix(ns, s.names), bumped: map[string]string{}}
+	l := &line{name: ns, prefix: r.spaces.Prefix(ns, s.names), style: namespace.Style(s.names, ns), bumped: map[string]string{}}
+	cfg, _ := r.spaces.Config(ns)
+	l.configured, l.exact = cfg.VersionFile != "", cfg.Prefix != nil
 	var err error
 	if l.file, err = r.versionFile(ctx, ns, s.head); err != nil {
 		return nil, err
@@ -131,7 +176,7 @@ func (r *Repository) readReach(ctx context.Context, s *survey) (err error) {
 	var sure, unsure []string
 	for _, n := range s.names {
 		switch l, commit := s.line(n.Namespace), s.commit(n); {
-		case l == nil, !slices.Contains(s.chosen, l.name), l.skips(n, commit):
+		case l == nil, l.skips(n, commit):
 		case l.bumped[n.Version.Key()] == commit, commit == s.head:
 			sure = append(sure, commit)
 		default:

@@ -77,7 +77,11 @@ func (l *Local) Names(ctx context.Context, wanted func([]string) bool) ([]string
 	}
 	names := strings.Fields(out)
 	remote, err := l.remoteTags(ctx, len(names), !wanted(names))
-	return slices.AppendSeq(names, maps.Keys(remote)), err
+	if len(remote) > 0 {
+		names = slices.AppendSeq(names, maps.Keys(remote))
+		slices.Sort(names)
+	}
+	return slices.Compact(names), err
 }
 
 // Tags implements Store.
@@ -114,21 +118,22 @@ func (l *Local) remoteTags(ctx context.Context, own int, doubted bool) (map[stri
 	case s.remote == "" && l.opts.Push:
 		return nil, errors.New("this checkout has no remote to push to: add one with `git remote add origin URL`")
 	case s.remote == "" && s.shallow:
-		return nil, errors.New("this checkout is shallow, so it may lack tags, and it has no remote to ask: add one, or give --repo to ask the forge")
+		return nil, errors.New("this checkout is shallow, so it may lack tags, and it has no remote to ask: " +
+			"add one, or give --repo to ask the forge")
 	case s.remote == "", !needed && !doubted && l.published == nil:
 		return nil, nil
 	}
 	if l.published == nil {
 		out, err := l.overNetwork(ctx, "ls-remote", "--", s.remote, "refs/tags/*", BackupPrefix+"*")
 		if err != nil {
-			return nil, l.unasked(s, needed, err)
+			return nil, l.explainNoRemote(s, needed, err)
 		}
 		l.published = parseRefs(out)
 	}
 	return under(l.published, "refs/tags/"), nil
 }
 
-func (l *Local) unasked(s shape, needed bool, cause error) error {
+func (l *Local) explainNoRemote(s shape, needed bool, cause error) error {
 	why := "this checkout has no tags"
 	switch {
 	case l.opts.Push:
@@ -143,7 +148,8 @@ func (l *Local) unasked(s shape, needed bool, cause error) error {
 		}
 		return nil
 	}
-	return fmt.Errorf("%s, and the remote %s could not be asked: run `git fetch --tags` once it can, or give --repo to ask the forge\n%w", why, s.remote, cause)
+	return fmt.Errorf("%s, and the remote %s could not be asked: "+
+		"run `git fetch --tags` once it can, or give --repo to ask the forge\n%w", why, s.remote, cause)
 }
 
 // Reread implements Store.
@@ -176,17 +182,30 @@ func (l *Local) Watched(ctx context.Context) ([]string, error) {
 	if len(l.opts.Converge.Branches) == 0 {
 		return nil, nil
 	}
+	var heads []string
+	err := l.eachBranch(ctx, func(branch, head string) {
+		if l.opts.Converge.Watches(branch, "") {
+			heads = append(heads, head)
+		}
+	})
+	return heads, err
+}
+
+// Branches implements Store. Where both have a branch, the remote's counts.
+func (l *Local) Branches(ctx context.Context) (map[string]string, error) {
+	heads := map[string]string{}
+	return heads, l.eachBranch(ctx, func(branch, head string) { heads[branch] = head })
+}
+
+func (l *Local) eachBranch(ctx context.Context, visit func(branch, head string)) error {
 	s, shapeErr := l.shape()
 	refs, err := l.ownRefs(ctx)
-	var heads []string
 	for _, prefix := range []string{"refs/heads/", "refs/remotes/" + s.remote + "/"} {
 		for branch, ref := range under(refs, prefix) {
-			if l.opts.Converge.Watches(branch, "") {
-				heads = append(heads, ref.Commit)
-			}
+			visit(branch, ref.Commit)
 		}
 	}
-	return heads, errors.Join(shapeErr, err)
+	return errors.Join(shapeErr, err)
 }
 
 // Resolve implements Store.
@@ -195,6 +214,10 @@ func (l *Local) Resolve(ctx context.Context, rev string) (forge.Commit, error) {
 		rev = "HEAD"
 	}
 	sha, err := l.git.Git(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
+	if exitCode(err) == 1 && rev != "HEAD" { // a branch that has not been checked out
+		s, _ := l.shape() // with no remote, this fails as well
+		sha, err = l.git.Git(ctx, "rev-parse", "--quiet", "--verify", "refs/remotes/"+s.remote+"/"+rev+"^{commit}")
+	}
 	if exitCode(err) == 1 && rev == "HEAD" {
 		err = fmt.Errorf("HEAD is %w, as this branch has no commit yet: make one first", forge.ErrNotFound)
 	} else if exitCode(err) == 1 || strings.HasPrefix(sha, "^") {

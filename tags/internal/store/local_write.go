@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"landfall/internal/checkout"
+	"landfall/internal/lazy"
 )
 
 // networkTimeout ends a git command whose remote has stopped answering.
@@ -92,6 +92,9 @@ func (l *Local) Write(ctx context.Context, w Write) error {
 }
 
 func (l *Local) makeTag(ctx context.Context, w Write) (string, error) {
+	if w.Object != "" {
+		return w.Object, l.fetch(ctx, w.Object, w.Source)
+	}
 	if w.Commit == "" {
 		return "", nil
 	}
@@ -99,15 +102,22 @@ func (l *Local) makeTag(ctx context.Context, w Write) (string, error) {
 	if err != nil { // a CI job often has no identity
 		tagger = defaultTagger(time.Now())
 	}
-	return l.feed(ctx, []string{strings.TrimSuffix(tagObject(w, tagger), "\n")}, "mktag")
+	return l.gitWithInput(ctx, []string{strings.TrimSuffix(tagObject(w, tagger), "\n")}, "mktag")
+}
+
+// fetch gets an object that only the remote has, by a refspec that leads to it.
+func (l *Local) fetch(ctx context.Context, object, refspec string) error {
+	if _, err := l.git.Git(ctx, "cat-file", "-e", object); err == nil {
+		return nil
+	}
+	s, _ := l.shape() // it was read without an error to list the tag
+	_, err := l.overNetwork(ctx, "fetch", "--quiet", "--no-tags", "--refmap=", "--", s.remote, refspec)
+	return err
 }
 
 func (l *Local) backUp(ctx context.Context, w Write) error {
-	if _, err := l.git.Git(ctx, "cat-file", "-e", w.Old.Object); err != nil {
-		s, _ := l.shape() // it was read without an error to list the tag
-		if _, err := l.overNetwork(ctx, "fetch", "--quiet", "--no-tags", "--refmap=", "--", s.remote, "refs/tags/"+w.Name); err != nil {
-			return err
-		}
+	if err := l.fetch(ctx, w.Old.Object, "refs/tags/"+w.Name); err != nil {
+		return err
 	}
 	if _, err := l.git.Git(ctx, "update-ref", w.Backup, w.Old.Object); err != nil || !l.opts.Push || w.Old.Unpublished {
 		return err
@@ -130,7 +140,7 @@ func (l *Local) Put(ctx context.Context, tag Tag) error {
 	return err
 }
 
-var declined = regexp.MustCompile(`(?i)\[remote rejected\].*\((.*(?:declined|protected|violation|denied).*)\)`)
+var declined = lazy.Compile(`(?i)\[remote rejected\].*\((.*(?:declined|protected|violation|denied|without .workflow).*)\)`)
 
 // push is a compare-and-swap on one of the remote's refs, whatever the checkout's push settings are.
 func (l *Local) push(ctx context.Context, ref, old, object string) error {
@@ -140,8 +150,8 @@ func (l *Local) push(ctx context.Context, ref, old, object string) error {
 	}
 	out, err := l.overNetwork(ctx, "push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
 		"--force-with-lease="+ref+":"+old, "--", s.remote, object+":"+ref)
-	if m := declined.FindStringSubmatch(out); err != nil && m != nil {
-		return protected(strings.TrimPrefix(ref, "refs/tags/"), errors.New(m[1]))
+	if m := declined().FindStringSubmatch(out); err != nil && m != nil {
+		return refused(strings.TrimPrefix(ref, "refs/tags/"), errors.New(m[1]))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"sync"
 
 	"landfall/internal/forge"
@@ -79,7 +80,8 @@ func (g *graph) walk(head string, seen map[string]bool, visit func(forge.Commit)
 	var stack []frame
 	enter := func(sha string) {
 		if c, ok := g.commits[sha]; ok && !seen[sha] {
-			seen[sha], stack = true, append(stack, frame{commit: c})
+			seen[sha] = true
+			stack = append(stack, frame{commit: c})
 		}
 	}
 	for enter(head); len(stack) > 0; {
@@ -97,9 +99,25 @@ func (g *graph) walk(head string, seen map[string]bool, visit func(forge.Commit)
 func (g *graph) line(head string) []forge.Commit {
 	var line []forge.Commit
 	for c, ok := g.commits[head]; ok; c, ok = g.commits[c.Parents[0]] {
-		if line = append(line, c); len(c.Parents) == 0 {
+		line = append(line, c)
+		if len(c.Parents) == 0 {
 			break
 		}
 	}
 	return line
+}
+
+func (g *graph) add(head string, commits []forge.Commit) *graph {
+	for _, c := range commits {
+		g.commits[c.SHA], g.last = c, head
+	}
+	if _, beyond := g.commits[head]; !beyond {
+		g.behind[head] = true
+	}
+	return g
+}
+
+func (g *graph) reaches(head, floor string) (found bool) {
+	g.walk(head, map[string]bool{}, func(c forge.Commit) { found = found || slices.Contains(c.Parents, floor) })
+	return found
 }

@@ -17,6 +17,7 @@ import (
 type Remote struct {
 	view   *view.View
 	memory *Memory
+	trees  memo[string, []forge.TreeEntry]
 }
 
 // NewRemote makes no request. The memory may come from an earlier view of the same repository.
@@ -45,10 +46,8 @@ func (r *Remote) Tags(ctx context.Context) (map[string]Tag, error) {
 }
 
 func (r *Remote) tag(ctx context.Context, tag Tag) (forge.Tag, error) {
-	return r.memory.tags.get(tag.Object, func() (forge.Tag, error) {
-		read, err := r.view.Repo.Tag(ctx, tag.Name)
-		return read, forge.Ignore(err, forge.ErrNotFound)
-	})
+	read, err := r.memory.tags.get(tag.Object, func() (forge.Tag, error) { return r.view.Repo.Tag(ctx, tag.Name) })
+	return read, forge.Ignore(err, forge.ErrNotFound) // it has been deleted since the refs were read
 }
 
 // Reread implements Store.
@@ -83,30 +82,61 @@ func (r *Remote) Released(ctx context.Context) ([]string, error) {
 
 // Put implements Store.
 func (r *Remote) Put(ctx context.Context, tag Tag) error {
-	return r.view.Git.Push(ctx, gitremote.Update{Ref: "refs/tags/" + tag.Name, New: tag.Object}, nil)
+	return r.push(ctx, tag.Name, gitremote.Update{Ref: "refs/tags/" + tag.Name, New: tag.Object}, nil)
 }
 
 // Write implements Store.
 func (r *Remote) Write(ctx context.Context, w Write) error {
-	if w.Old.Object == "" {
-		// Gitea's API takes v1.2.3 for a duplicate of V1.2.3, or of a draft release. Git does not,
-		// and refuses a true duplicate all the same.
-		if err := r.view.Repo.CreateTag(ctx, w.Name, w.Commit, w.Message); !errors.Is(err, forge.ErrConflict) {
-			return err
+	switch {
+	case w.Old.Object != "":
+		if err := r.push(ctx, w.Name, gitremote.Update{Ref: w.Backup, New: w.Old.Object}, nil); err != nil {
+			return fmt.Errorf("save the old target of %s: %w", w.Name, err)
 		}
-	} else if err := r.view.Git.Push(ctx, gitremote.Update{Ref: w.Backup, New: w.Old.Object}, nil); err != nil {
-		return fmt.Errorf("save the old target of %s: %w", w.Name, err)
+	case w.Object == "":
+		return r.create(ctx, w)
 	}
-	update := gitremote.Update{Ref: "refs/tags/" + w.Name, Old: w.Old.Object}
+	return r.swap(ctx, w)
+}
+
+// create prefers git on Gitea. Two racing calls of its API can leave a record of the tag that it cannot find again,
+// and then the tag can never have a release. The API also takes v1.2.3 for a duplicate of V1.2.3, or of a draft release.
+func (r *Remote) create(ctx context.Context, w Write) error {
+	if r.view.Repo.Links().Kind != forge.Gitea || r.view.Refs.Peeled == nil {
+		return r.view.Repo.CreateTag(ctx, w.Name, w.Commit, w.Message)
+	}
+	err := r.swap(ctx, w)
+	if !errors.Is(err, forge.ErrForbidden) && !errors.Is(err, forge.ErrStray) {
+		return err
+	}
+	// A proxy may let only the API write.
+	if byAPI := r.view.Repo.CreateTag(ctx, w.Name, w.Commit, w.Message); !errors.Is(byAPI, forge.ErrConflict) {
+		return byAPI
+	}
+	return err
+}
+
+// swap sets a tag over git, where the write is a compare-and-swap.
+func (r *Remote) swap(ctx context.Context, w Write) error {
+	update := gitremote.Update{Ref: "refs/tags/" + w.Name, Old: w.Old.Object, New: w.Object}
 	var pack []byte
 	if w.Commit != "" {
 		format := gitremote.FormatOf(w.Commit)
 		tag := format.Object(plumbing.TagObject, []byte(tagObject(w, defaultTagger(r.view.Refs.At))))
 		update.New, pack = tag.ID, format.Pack([]gitremote.Object{tag})
 	}
+	err := r.push(ctx, w.Name, update, pack)
+	if forge.Passing(err) { // only the replies may have been lost
+		if refs, readErr := r.view.Git.Refs(ctx); readErr == nil && refs.Targets[update.Ref] == update.New {
+			return nil
+		}
+	}
+	return err
+}
+
+func (r *Remote) push(ctx context.Context, tag string, update gitremote.Update, pack []byte) error {
 	err := r.view.Git.Push(ctx, update, pack)
-	if errors.Is(err, gitremote.ErrRefused) {
-		return protected(w.Name, err)
+	if errors.Is(err, gitremote.ErrRefused) && update.Ref == "refs/tags/"+tag || err != nil && needsWorkflows().MatchString(err.Error()) {
+		return refused(tag, err)
 	}
 	return err
 }

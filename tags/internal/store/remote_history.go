@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +20,8 @@ import (
 func (r *Remote) Resolve(ctx context.Context, rev string) (forge.Commit, error) {
 	refs := r.view.Refs
 	if rev == "" || rev == "HEAD" {
-		if rev = r.view.Head(); rev == "" {
+		rev = r.view.Head()
+		if rev == "" {
 			return forge.Commit{}, fmt.Errorf("the default branch is %w: push a commit first", forge.ErrNotFound)
 		}
 	}
@@ -32,6 +35,39 @@ func (r *Remote) Watched(context.Context) ([]string, error) {
 		heads = append(heads, r.view.Refs.Branch(branch))
 	}
 	return heads, nil
+}
+
+// Branches implements Store.
+func (r *Remote) Branches(context.Context) (map[string]string, error) {
+	heads := map[string]string{}
+	for _, branch := range r.view.Refs.Under("refs/heads/") {
+		heads[branch] = r.view.Refs.Branch(branch)
+	}
+	return heads, nil
+}
+
+// List implements Store.
+func (r *Remote) List(ctx context.Context, folder At) ([]string, error) {
+	entries, err := r.tree(ctx, folder.Commit)
+	for part := range strings.SplitSeq(path.Clean(folder.Path), "/") {
+		if err != nil || part == "." {
+			break
+		}
+		i := slices.IndexFunc(entries, func(e forge.TreeEntry) bool { return e.Folder && e.Path == part })
+		if i < 0 {
+			return nil, nil
+		}
+		entries, err = r.tree(ctx, entries[i].SHA)
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Path
+	}
+	return names, err
+}
+
+func (r *Remote) tree(ctx context.Context, sha string) ([]forge.TreeEntry, error) {
+	return r.trees.get(sha, func() ([]forge.TreeEntry, error) { return r.view.Repo.Tree(ctx, sha, false) })
 }
 
 // load returns a graph that holds the whole span, listing only what is new since the last time.
@@ -55,21 +91,6 @@ func (r *Remote) load(ctx context.Context, span Span) (*graph, error) {
 		return nil, err
 	}
 	return g.add(span.Head, commits), nil
-}
-
-func (g *graph) add(head string, commits []forge.Commit) *graph {
-	for _, c := range commits {
-		g.commits[c.SHA], g.last = c, head
-	}
-	if _, beyond := g.commits[head]; !beyond {
-		g.behind[head] = true
-	}
-	return g
-}
-
-func (g *graph) reaches(head, floor string) (found bool) {
-	g.walk(head, map[string]bool{}, func(c forge.Commit) { found = found || slices.Contains(c.Parents, floor) })
-	return found
 }
 
 // Log implements Store.
@@ -157,7 +178,8 @@ func (r *Remote) edits(ctx context.Context, span Span, path string) ([]string, e
 			if !within || i < next {
 				continue
 			}
-			edits, next = append(edits, line[i].SHA), i+1
+			edits = append(edits, line[i].SHA)
+			next = i + 1
 			if line[i].SHA != c.SHA {
 				again = true
 				break
@@ -174,7 +196,7 @@ func (r *Remote) edits(ctx context.Context, span Span, path string) ([]string, e
 // Touched implements Store.
 func (r *Remote) Touched(ctx context.Context, commits []string) (map[string][]string, error) {
 	touched := map[string][]string{}
-	err := sideBySide(ctx, commits, func(ctx context.Context, sha string) ([]string, error) {
+	err := inParallel(ctx, commits, func(ctx context.Context, sha string) ([]string, error) {
 		return r.memory.touched.get(sha, func() ([]string, error) {
 			diff, err := r.view.Repo.CommitDiff(ctx, sha)
 			return diff.Paths, err
@@ -185,7 +207,7 @@ func (r *Remote) Touched(ctx context.Context, commits []string) (map[string][]st
 
 // Files implements Store.
 func (r *Remote) Files(ctx context.Context, files []At, each func(At, []byte)) error {
-	return sideBySide(ctx, files, func(ctx context.Context, file At) ([]byte, error) {
+	return inParallel(ctx, files, func(ctx context.Context, file At) ([]byte, error) {
 		data, err := r.view.Repo.File(ctx, file.Commit, file.Path)
 		switch {
 		case errors.Is(err, forge.ErrNotFound):
@@ -201,8 +223,8 @@ func (r *Remote) Files(ctx context.Context, files []At, each func(At, []byte)) e
 	})
 }
 
-// sideBySide reads a few keys at a time. Calls of keep do not overlap.
-func sideBySide[K, V any](ctx context.Context, keys []K, read func(context.Context, K) (V, error), keep func(K, V)) error {
+// inParallel reads a few keys at a time. Calls of keep do not overlap.
+func inParallel[K, V any](ctx context.Context, keys []K, read func(context.Context, K) (V, error), keep func(K, V)) error {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 )
 
 // BackupPrefix is where a tag's old target is saved before the tag is moved or deleted.
@@ -20,6 +21,9 @@ const MaxFile = 16 << 20
 // ErrShallow means that the answer lies in history that the checkout lacks.
 var ErrShallow = errors.New("this checkout is shallow, and the answer lies in history that it lacks: " +
 	"run `git fetch --unshallow --tags` (in a workflow, check out with fetch-depth: 0), or give --repo to work on the forge")
+
+// ErrLacking means that the checkout knows of a commit only by its remote's tag.
+var ErrLacking = errors.New("a tag of the remote is on a commit that this checkout lacks: run `git fetch --tags`")
 
 // Tag is a tag's ref.
 type Tag struct {
@@ -43,6 +47,8 @@ type Write struct {
 	Old Tag
 	// Commit is empty to delete the tag.
 	Commit, Message string
+	// Object, if set, takes the place of those two. It is what the ref Source holds.
+	Object, Source string
 	// Backup is the ref that must hold Old's object before the tag changes.
 	Backup string
 }
@@ -67,6 +73,8 @@ type Store interface {
 	Resolve(ctx context.Context, rev string) (forge.Commit, error)
 	// Watched lists the heads of the branches whose commits count as landed.
 	Watched(ctx context.Context) ([]string, error)
+	// Branches maps the name of each branch to its head.
+	Branches(ctx context.Context) (map[string]string, error)
 	// Before finds the newest first-parent commit that is older than a time, or "".
 	Before(ctx context.Context, head string, t time.Time) (string, error)
 	// Edits lists the first-parent commits that change a file, oldest first. Where a shallow checkout
@@ -78,6 +86,8 @@ type Store interface {
 	Reached(ctx context.Context, heads, commits []string) (map[string]bool, error)
 	// Touched maps commits to the files that they change against their first parents.
 	Touched(ctx context.Context, commits []string) (map[string][]string, error)
+	// List names what a folder holds, which is nothing if it is not there. The root is ".".
+	List(ctx context.Context, folder At) ([]string, error)
 	// Files gives each file that exists to a function, one at a time, which must not keep the data.
 	Files(ctx context.Context, files []At, each func(file At, data []byte)) error
 
@@ -87,7 +97,13 @@ type Store interface {
 	Put(ctx context.Context, tag Tag) error
 }
 
-func protected(name string, cause error) error {
+var needsWorkflows = lazy.Compile("without `workflows?` (permission|scope)")
+
+// refused explains why the forge has turned a push of a tag down.
+func refused(name string, cause error) error {
+	if needsWorkflows().MatchString(cause.Error()) {
+		return &forge.Error{Kind: forge.ErrForbidden, Cause: "GitHub refuses the ref (" + cause.Error() + ")", Mend: forge.WorkflowsAdvice}
+	}
 	return &forge.Error{
 		Kind:  forge.ErrForbidden,
 		Cause: "the tag " + name + " is protected, or this user may not write it (" + cause.Error() + ")",
@@ -102,4 +118,10 @@ func tagObject(w Write, tagger string) string {
 
 func defaultTagger(at time.Time) string {
 	return fmt.Sprintf("Landfall <landfall@noreply.localhost> %d +0000", at.Unix())
+}
+
+// TooLarge refuses a file past MaxFile.
+func TooLarge(name string) error {
+	return fmt.Errorf("%s is %w: a version file or a surface may have %d MB; name a smaller file in the config",
+		name, forge.ErrTooLarge, MaxFile>>20)
 }

@@ -2,15 +2,15 @@ package surface
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
+	"landfall/internal/lazy"
 	"landfall/internal/markdown"
 	"landfall/tags/internal/version"
 )
 
-var marker = regexp.MustCompile(`(?i)<!--\s*highlights:\s*(start|end)(?:\s+([\w./-]+?))?\s*-->`)
+var marker = lazy.Compile(`(?i)<!--\s*highlights:\s*(start|end)(?:\s+([^\s<>]+?))?\s*-->`)
 
 // block is what stands between a pair of markers.
 type block struct {
@@ -28,21 +28,23 @@ func findBlocks(text []byte) (blocks []block, faults []Fault) {
 		})
 	}
 	for offset, line := range linesOutsideFences(text, true) {
-		for _, m := range marker.FindAllSubmatchIndex(line, -1) {
+		for _, m := range marker().FindAllSubmatchIndex(line, -1) {
 			switch {
 			case bytes.Count(line[:m[0]], []byte("`"))%2 == 1: // it is quoted as code
 			case bytes.EqualFold(line[m[2]:m[3]], []byte("start")):
 				if open != nil {
 					unpaired(open.start)
 				}
-				if open = (&block{start: offset + m[1]}); m[4] >= 0 {
+				open = &block{start: offset + m[1]}
+				if m[4] >= 0 {
 					open.namespace = string(line[m[4]:m[5]])
 				}
 			case open == nil:
 				unpaired(offset + m[0])
 			default:
 				open.end = offset + m[0]
-				blocks, open = append(blocks, *open), nil
+				blocks = append(blocks, *open)
+				open = nil
 			}
 		}
 	}
@@ -68,13 +70,17 @@ func blockPlaces(text []byte, blocks []block, truth Truth) ([]place, error) {
 		} else if bytes.Contains(text, []byte("\r\n")) {
 			want = strings.ReplaceAll(want, "\n", "\r\n")
 		}
-		places = append(places, place{start: b.start, end: b.end, want: want, message: "the highlights are not the latest release's changes"})
+		places = append(places, place{
+			start: b.start, end: b.end, want: want, message: "the highlights are not the latest release's changes",
+		})
 	}
 	return places, nil
 }
 
 // escaper keeps a commit's words from becoming markup, a mention or one of the markers.
-var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "&#64;", `\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`)
+var escaper = strings.NewReplacer(
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "&#64;", `\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`,
+)
 
 // list puts what breaks first, then features, then the rest, each in the order given.
 func list(notes []version.Note) string {
@@ -96,7 +102,8 @@ func list(notes []version.Note) string {
 			if n.Scope != "" {
 				n.Summary = n.Scope + ": " + n.Summary
 			}
-			if item += escaper.Replace(markdown.Clip(markdown.Line(n.Summary), 200)) + "\n"; !slices.Contains(items, item) {
+			item += escaper.Replace(markdown.Clip(markdown.Line(n.Summary), 200)) + "\n"
+			if !slices.Contains(items, item) {
 				items = append(items, item)
 			}
 		}

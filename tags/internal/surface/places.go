@@ -8,20 +8,24 @@ import (
 	"strings"
 	"unicode"
 
+	"landfall/internal/lazy"
+	"landfall/tags/internal/manifest"
 	"landfall/tags/internal/version"
 )
 
 var (
-	// label is "Current release: v1.2.3" in any dress. Its groups are the word, the prefix and the version.
-	label = regexp.MustCompile(`(?i)(?:(?:^|[^a-z])(?:current|latest)(?: +[\w/-]+){0,2}? +(release|version)(?: +(?:of|for) +[\w/-]+| +\([\w/-]+\))?(?: +is)?|^[\s>*_#|+-]*version[*_]*\s*[:|])` +
+	// label is "Current release: v1.2.3" with any markup. Its groups are the word, the prefix and the version.
+	label = lazy.Compile(`(?i)(?:(?:^|[^a-z])(?:current|latest)(?: +[\w/-]+){0,2}? +(release|version)` +
+		`(?: +(?:of|for) +[\w/-]+| +\([\w/-]+\))?(?: +is)?|^[\s>*_#|+-]*version[*_]*\s*[:|])` +
 		`(?:[\s*_:=|` + "`" + `"'\[(-]|\x{a0}|\x{2013}|\x{2014}|<[^<>]*>)*((?:[a-z@][\w./@-]*?)??)(` + full + `)`)
 	// constant is a variable that is called version and nothing more, given a quoted one.
-	constant = regexp.MustCompile(`(?i)^\s*(?:[#\w()]+\s+)*[$@]?(?:_*|(?:app|pkg|package|lib|cli)_?)version_*(?:\s*:\s*[&'\w ]+?|\s+string)?\s*(?::?=|\s)\s*["'` + "`" + `]v?(` + full + `)["'` + "`]")
+	constant = lazy.Compile(`(?i)^\s*(?:[#\w()]+\s+)*[$@]?(?:_*|(?:app|pkg|package|lib|cli)_?)version_*` +
+		`(?:\s*:\s*[&'\w ]+?|\s+string)?\s*(?::?=|\s)\s*["'` + "`" + `]v?(` + full + `)["'` + "`]")
 	// setting is the same at the start of a line, where quotes may be missing: YAML, a Makefile, a shell script.
-	setting = regexp.MustCompile(`(?i)^(?:export |ARG |ENV )?_*version_*\s*(?:[:?]?=|:)\s*["']?v?(` + full + `)`)
-	badge   = regexp.MustCompile(`(?i)/badge/(?:version|release)-v?(\d+\.\d+\.\d+(?:--?[0-9A-Za-z.]+)?)-\w+(?:[^\w-]|$)`)
-	bare    = regexp.MustCompile(`^\s*v?(` + full + `)\s*$`)
-	token   = regexp.MustCompile(full)
+	setting = lazy.Compile(`(?i)^(?:export |ARG |ENV )?_*version_*\s*(?:[:?]?=|:)\s*["']?v?(` + full + `)`)
+	badge   = lazy.Compile(`(?i)/badge/(?:version|release)-v?(\d+\.\d+\.\d+(?:--?[0-9A-Za-z.]+)?)-\w+(?:[^\w-]|$)`)
+	bare    = lazy.Compile(`^\s*v?(` + full + `)\s*$`)
+	token   = lazy.Compile(full)
 )
 
 // full is a version with all that hangs on to it, less a sentence's full stop.
@@ -32,16 +36,64 @@ func isProse(name string) bool {
 		strings.EqualFold(path.Base(name), "README")
 }
 
-func versionPlaces(name string, text []byte, blocks []block, truth Truth) ([]place, error) {
-	if version.IsManifest(name) {
-		if start, end, ok := version.InManifest(name, text); ok && truth.first() {
-			return []place{{start: start, end: end, want: truth.Version.Text}}, nil
+func manifestPlaces(name string, text []byte, truth Truth) ([]place, error) {
+	var own manifest.Own
+	if manifest.IsLock(name) {
+		var err error
+		if own, err = truth.Own(); err != nil {
+			return nil, err
 		}
+	}
+	// A lock file that namespaces share has an entry for each.
+	if !truth.first() && len(own.Names) == 0 {
 		return nil, nil
 	}
+	return placesOf(name, text, manifest.Find(name, text, own), truth.Version), nil
+}
+
+// placesOf gives each place its part of a version. The tools that read JSON, TOML and lock files take only the plain spelling.
+func placesOf(name string, text []byte, found []manifest.Place, v version.Version) []place {
+	var places []place
+	for _, at := range found {
+		p, old := place{start: at.Start, end: at.End}, string(text[at.Start:at.End])
+		switch {
+		case at.Part == manifest.Numbers:
+			p.want, _, _ = strings.Cut(respell(old, v.Final()), "+")
+		case at.Part == manifest.Prerelease:
+			_, p.want, _ = strings.Cut(v.Text, "-")
+		case manifest.IsLock(name), path.Ext(name) == ".json", path.Ext(name) == ".toml":
+			v.Written = v.Text
+			fallthrough
+		default:
+			p.want = respell(old, v)
+		}
+		places = append(places, p)
+	}
+	return places
+}
+
+// respell is what a place should say. Another spelling of the same version stays, and so does a build number
+// where the version has none.
+func respell(old string, v version.Version) string {
+	had, _ := version.Mend(old)
+	switch {
+	case had.Same(v) && (v.Build() == "" || v.Build() == had.Build()):
+		return old
+	case had.Build() != "" && v.Build() == "":
+		return v.Text + "+" + had.Build()
+	case v.IsShort() && !had.IsShort():
+		return v.Text
+	}
+	return v.Written
+}
+
+func versionPlaces(name string, text []byte, blocks []block, truth Truth) ([]place, error) {
+	if manifest.Is(name) {
+		return manifestPlaces(name, text, truth)
+	}
 	skip := len(text) - len(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if m := bare.FindSubmatchIndex(text[skip:]); m != nil {
-		return []place{{start: skip + m[2], end: skip + m[3], want: truth.Version.Text}}, nil
+	if m := bare().FindSubmatchIndex(text[skip:]); m != nil {
+		return []place{{start: skip + m[2], end: skip + m[3], want: respell(string(text[skip+m[2]:skip+m[3]]), truth.Version)}}, nil
 	}
 	var places []place
 	for start, line := range linesOutsideFences(text, isProse(name)) {
@@ -64,7 +116,7 @@ func placesInLine(line string, prose bool, truth Truth) ([]place, error) {
 		return nil, nil
 	}
 	var places []place
-	for _, m := range label.FindAllStringSubmatchIndex(line, -1) {
+	for _, m := range label().FindAllStringSubmatchIndex(line, -1) {
 		// In code, a bare "version:" is as likely a dependency's.
 		if !prose && m[2] < 0 || !truth.owns(line[:m[4]], line[m[0]:m[4]], line[m[4]:m[5]], line[m[6]:m[7]]) {
 			continue
@@ -77,21 +129,23 @@ func placesInLine(line string, prose bool, truth Truth) ([]place, error) {
 			}
 		}
 		old := line[m[6]:m[7]]
-		if want.IsZero() {
-			want.Text = old
+		spelled := old
+		if !want.IsZero() {
+			spelled = respell(old, want)
 		}
-		places = append(places, place{start: m[6], end: m[7], want: want.Text})
-		places = append(places, inLink(line, m, want.Text)...)
+		places = append(places, place{start: m[6], end: m[7], want: spelled})
+		places = append(places, inLink(line, m, spelled)...)
 	}
 	if !truth.first() {
 		return places, nil
 	}
-	for _, m := range badge.FindAllStringSubmatchIndex(line, -1) {
-		places = append(places, place{start: m[2], end: m[3], want: strings.ReplaceAll(truth.Version.Text, "-", "--")})
+	for _, m := range badge().FindAllStringSubmatchIndex(line, -1) {
+		want := respell(strings.ReplaceAll(line[m[2]:m[3]], "--", "-"), truth.Version)
+		places = append(places, place{start: m[2], end: m[3], want: strings.ReplaceAll(want, "-", "--")})
 	}
-	for _, pattern := range []*regexp.Regexp{constant, setting} {
+	for _, pattern := range []*regexp.Regexp{constant(), setting()} {
 		if m := pattern.FindStringSubmatchIndex(line); m != nil && !prose {
-			return append(places, place{start: m[2], end: m[3], want: truth.Version.Text}), nil
+			return append(places, place{start: m[2], end: m[3], want: respell(line[m[2]:m[3]], truth.Version)}), nil
 		}
 	}
 	return places, nil
@@ -104,7 +158,7 @@ func inLink(line string, m []int, want string) []place {
 		to = len(line) - len(rest) + max(0, strings.IndexByte(rest, ')'))
 	}
 	var places []place
-	for _, t := range token.FindAllStringIndex(line[from:to], -1) {
+	for _, t := range token().FindAllStringIndex(line[from:to], -1) {
 		if start := from + t[0]; start != m[6] && line[start:from+t[1]] == old {
 			places = append(places, place{start: start, end: from + t[1], want: want})
 		}
@@ -124,7 +178,8 @@ func (t Truth) owns(before, label, prefix, number string) bool {
 		if strings.EqualFold(word, t.Namespace) {
 			return true
 		}
-		if slices.ContainsFunc(t.Spaces.Configured(), func(ns string) bool { return ns != t.Spaces.Default() && strings.EqualFold(word, ns) }) {
+		namesOther := func(ns string) bool { return ns != t.Spaces.Default() && strings.EqualFold(word, ns) }
+		if slices.ContainsFunc(t.Spaces.Configured(), namesOther) {
 			return false
 		}
 	}
@@ -137,29 +192,3 @@ func words(text string) []string {
 	found := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' })
 	return slices.DeleteFunc(found, func(word string) bool { return strings.Trim(word, "-") == "" })
 }
-
-// linesOutsideFences yields each line with its offset. In prose, what is fenced is an example.
-func linesOutsideFences(text []byte, prose bool) func(yield func(int, []byte) bool) {
-	return func(yield func(int, []byte) bool) {
-		body := bytes.TrimPrefix(text, []byte("\ufeff"))
-		offset := len(text) - len(body)
-		var fence []byte
-		for line := range bytes.Lines(body) {
-			trimmed := bytes.TrimSpace(line)
-			switch m := fenceLine.FindSubmatch(trimmed); {
-			case fence != nil:
-				if m != nil && len(m[1]) == len(trimmed) && bytes.HasPrefix(trimmed, fence) {
-					fence = nil
-				}
-			case prose && m != nil:
-				fence = m[1]
-			case !yield(offset, line):
-				return
-			}
-			offset += len(line)
-		}
-	}
-}
-
-// fenceLine leaves out longer runs of tildes, which underline a heading in reStructuredText.
-var fenceLine = regexp.MustCompile("^(`{3,}|~{3})(?:[^`~][^`]*)?$")

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"landfall/tags/internal/manifest"
 	"landfall/tags/internal/namespace"
 	"landfall/tags/internal/version"
 )
@@ -24,6 +25,8 @@ type Truth struct {
 	// Released is the latest release, which differs from a development Version. It may be zero.
 	Released   func() (version.Version, error)
 	Highlights func() ([]version.Note, error)
+	// Own tells the namespace's entries in a lock file.
+	Own func() (manifest.Own, error)
 }
 
 // first reports whether a place that names no namespace is this one's.
@@ -84,20 +87,43 @@ func Check(name string, data []byte, truth Truth) (Result, error) {
 		if p.start < done || string(text[p.start:p.end]) == p.want {
 			continue
 		}
-		if line += bytes.Count(text[done:p.start], []byte("\n")); p.message == "" {
+		line += bytes.Count(text[done:p.start], []byte("\n"))
+		if p.message == "" {
 			p.message = fmt.Sprintf("says %s, but the version is %s", text[p.start:p.end], p.want)
 		}
-		if fault := (Fault{Line: line, Message: p.message, Mendable: true}); len(result.Faults) == 0 || result.Faults[len(result.Faults)-1] != fault {
+		fault := Fault{Line: line, Message: p.message, Mendable: true}
+		if len(result.Faults) == 0 || result.Faults[len(result.Faults)-1] != fault {
 			result.Faults = append(result.Faults, fault)
 		}
 		line += bytes.Count(text[p.start:p.end], []byte("\n"))
-		mended, done = append(append(mended, text[done:p.start]...), p.want...), p.end
+		mended = append(append(mended, text[done:p.start]...), p.want...)
+		done = p.end
 	}
 	if len(result.Faults) > 0 {
 		result.Mended, err = codec.NewEncoder().Bytes(append(mended, text[done:]...))
 	}
 	result.Faults = append(result.Faults, faults...)
 	return result, err
+}
+
+// SetVersion changes the version in a version file, and no other byte.
+func SetVersion(file version.File, data []byte, v version.Version) ([]byte, error) {
+	return Edit(data, func(text []byte) []byte {
+		for _, p := range slices.Backward(placesOf(file.Path, text, file.Locate(text), v)) {
+			text = slices.Concat(text[:p.start], []byte(p.want), text[p.end:])
+		}
+		return text
+	})
+}
+
+// Edit changes a file's text, and keeps its encoding.
+func Edit(data []byte, change func(text []byte) []byte) ([]byte, error) {
+	codec := codecOf(data)
+	text, err := codec.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, err
+	}
+	return codec.NewEncoder().Bytes(change(text))
 }
 
 // codecOf knows UTF-16 by its mark. Every other encoding is edited as the bytes that it is.

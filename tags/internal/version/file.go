@@ -1,16 +1,13 @@
 package version
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"path"
 	"regexp"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2/unstable"
-
+	"landfall/internal/lazy"
 	"landfall/internal/textfile"
+	"landfall/tags/internal/manifest"
 )
 
 // File is a file that holds a version.
@@ -21,103 +18,90 @@ type File struct {
 	Pattern *regexp.Regexp
 }
 
-// Usual lists the files that are tried, in order, where the config names none.
-func Usual() []string { return []string{"VERSION", "pyproject.toml", "package.json", "Cargo.toml"} }
+// Usual picks from a folder's files those that are tried, in order, where the config names none.
+func Usual(names []string) (usual []string) {
+	for _, pattern := range []string{
+		"VERSION", "pyproject.toml", "package.json", "Cargo.toml", "pom.xml", "Directory.Build.props", "*.csproj", "mix.exs",
+		"setup.py", "pubspec.yaml", "build.gradle", "build.gradle.kts", "gradle.properties", "CMakeLists.txt",
+	} {
+		for _, name := range names {
+			if matched, _ := path.Match(pattern, name); matched { // the patterns are well-formed
+				usual = append(usual, name)
+			}
+		}
+	}
+	return usual
+}
 
 // Read returns the version in one state of the file, or the zero Version if it has none.
 func (f File) Read(data []byte) Version {
 	data = textfile.Clean(data)
-	var texts []string
-	if f.Pattern == nil {
-		texts = []string{find(f.Path, data)}
-	} else if m := f.Pattern.FindStringSubmatch(string(data)); m != nil {
-		texts = m[1:]
-	}
-	for _, text := range texts {
-		if v, ok := Mend(strings.Trim(text, "\"' \t\n")); ok {
-			return v
-		}
-	}
-	return Version{}
+	v, _ := Mend(manifest.Text(data, f.Locate(data)))
+	return v
 }
 
-var assigned = regexp.MustCompile(`(?im)^(?:(?:export|const|var|let)\s+)*_*version_*\s*(?::\s*\w+\s*)?[:=]\s*["']?([\w.+-]+)`)
-
-func find(name string, data []byte) string {
-	if start, end, ok := InManifest(name, data); ok || IsManifest(name) {
-		return string(data[start:end])
+// Fault names the line at which a manifest stops parsing, if it does.
+func (f File) Fault(data []byte) error {
+	if f.Pattern != nil {
+		return nil
 	}
-	if m := assigned.FindSubmatch(data); m != nil {
-		return string(m[1])
-	}
-	for line := range strings.Lines(string(data)) {
-		if fields := strings.Fields(line); len(fields) > 0 && !strings.HasPrefix(fields[0], "#") {
-			return fields[0]
-		}
-	}
-	return ""
+	return manifest.Check(f.Path, textfile.Clean(data))
 }
 
-// IsManifest reports whether a file is JSON or TOML, where only the package's own version counts.
-func IsManifest(name string) bool { return path.Ext(name) == ".json" || path.Ext(name) == ".toml" }
+var (
+	assigned  = lazy.Compile(`(?im)^\x{feff}?(?:(?:export|const|var|let)\s+)*_*version_*\s*(?::\s*\w+\s*)?[:=]\s*["']?([\w.+-]+)`)
+	firstWord = lazy.Compile(`(?m)^\x{feff}?[ \t]*([^\s#\x{feff}]\S*)`)
+)
 
-// InManifest finds the bytes of a package's own version, never a dependency's. What follows the
-// version need not be well-formed.
-func InManifest(name string, data []byte) (start, end int, ok bool) {
-	body := bytes.TrimPrefix(data, []byte("\ufeff"))
-	switch path.Ext(name) {
-	case ".json":
-		start, end = inJSON(body)
-	case ".toml":
-		start, end = inTOML(body)
+// Locate finds the version's bytes, less any quotes and leading v.
+func (f File) Locate(data []byte) []manifest.Place {
+	if f.Pattern == nil && manifest.Is(f.Path) {
+		return manifest.Find(f.Path, data, manifest.Own{})
 	}
-	mark := len(data) - len(body)
-	return start + mark, end + mark, end > start
+	var groups []int
+	switch {
+	case f.Pattern != nil:
+		groups = f.Pattern.FindSubmatchIndex(data)
+		if groups == nil {
+			groups = withoutReturns(f.Pattern, data)
+		}
+	case assigned().Match(data):
+		groups = assigned().FindSubmatchIndex(data)
+	default:
+		groups = firstWord().FindSubmatchIndex(data)
+	}
+	for i := 2; i < len(groups); i += 2 {
+		if groups[i] < 0 {
+			continue
+		}
+		text := strings.TrimLeft(string(data[groups[i]:groups[i+1]]), "\"' \t\r\nvV")
+		start := groups[i+1] - len(text)
+		text = strings.TrimRight(text, "\"' \t\r\n")
+		if _, ok := Mend(text); ok {
+			return []manifest.Place{{Start: start, End: start + len(text)}}
+		}
+	}
+	return nil
 }
 
-func inJSON(data []byte) (start, end int) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
-		return 0, 0
-	}
-	for decoder.More() {
-		var value json.RawMessage
-		key, err := decoder.Token()
-		if cmp.Or(err, decoder.Decode(&value)) != nil {
-			break
-		}
-		if key == "version" && value[0] == '"' {
-			end := int(decoder.InputOffset())
-			return end - len(value) + 1, end - 1
+// withoutReturns matches a pattern, which is written for the text that Read sees, against a file as Windows
+// saves it. The offsets are the file's.
+func withoutReturns(pattern *regexp.Regexp, data []byte) []int {
+	body := strings.TrimPrefix(string(data), "\ufeff")
+	var clean []byte
+	var offsets []int
+	for i := len(data) - len(body); i < len(data); i++ {
+		if data[i] != '\r' {
+			clean = append(clean, data[i])
+			offsets = append(offsets, i)
 		}
 	}
-	return 0, 0
-}
-
-func inTOML(data []byte) (start, end int) {
-	var parser unstable.Parser
-	parser.Reset(data)
-	table, found := "", map[string]unstable.Range{}
-	for parser.NextExpression() {
-		switch node := parser.Expression(); {
-		case node.Kind == unstable.Table, node.Kind == unstable.ArrayTable:
-			table = dotted(node)
-		case node.Kind == unstable.KeyValue && node.Value().Kind == unstable.String:
-			found[table+dotted(node)] = node.Value().Raw
+	offsets = append(offsets, len(data))
+	groups := pattern.FindSubmatchIndex(clean)
+	for i, at := range groups {
+		if at >= 0 {
+			groups[i] = offsets[at]
 		}
 	}
-	for _, key := range []string{".project.version", ".tool.poetry.version", ".package.version", ".workspace.package.version", ".version"} {
-		if quoted, ok := found[key]; ok {
-			return int(quoted.Offset) + 1, int(quoted.Offset+quoted.Length) - 1
-		}
-	}
-	return 0, 0
-}
-
-func dotted(node *unstable.Node) string {
-	key := ""
-	for parts := node.Key(); parts.Next(); {
-		key += "." + string(parts.Node().Data)
-	}
-	return key
+	return groups
 }

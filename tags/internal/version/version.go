@@ -3,11 +3,14 @@ package version
 
 import (
 	"cmp"
-	"regexp"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"landfall/internal/lazy"
 )
 
 // maxLength is far above any real version, and keeps a tag's name within a file name's limit.
@@ -15,19 +18,23 @@ const maxLength = 128
 
 // Version is a semantic version. The zero value is no version, and sorts before all others.
 type Version struct {
-	// Text is the version as a well-formed tag spells it, with no prefix.
+	// Text is the plain spelling, with no prefix: three numbers with no leading zeros, where that loses nothing.
 	Text string
-	sem  *semver.Version
-	// post is 1 more than the number of a Python post-release, which SemVer cannot express, and else 0.
-	post int
+	// Written is the spelling that was read.
+	Written string
+	// n holds up to four numbers.
+	n [4]uint64
+	// pre is set for a prerelease.
+	pre *semver.Version
+	// post counts the releases that follow the numbers, which SemVer cannot express: .post0 or the letter a is 1.
+	post uint32
 }
 
 var (
 	// python is PEP 440's way to write what follows the numbers: 1.2.0rc1, 1.2.0.dev3, 1.2.0.post1.
-	python      = regexp.MustCompile(`^(\d+\.\d+\.\d+)(?:\.?(a|b|rc|alpha|beta)(\d+))?(?:\.?post(\d{1,9}))?(?:\.?(dev\d*))?(\+[0-9A-Za-z.]+)?$`)
-	sloppy      = regexp.MustCompile(`^0*(\d+)\.0*(\d+)(?:\.0*(\d+))?(\D.*)?$`)
-	development = regexp.MustCompile(`(?i)(^|[.-])(dev|devel|develop|development|snapshot)\d*($|[.-])`)
-	identifier  = regexp.MustCompile(`[a-z]+|\d+`)
+	python      = lazy.Compile(`^(\d+\.\d+\.\d+)(?:\.?(a|b|rc|alpha|beta)(\d+))?(?:\.?post(\d{1,9}))?(?:\.?(dev\d*))?(\+[0-9A-Za-z.]+)?$`)
+	development = lazy.Compile(`(?i)(^|[.-])(dev|devel|develop|development|snapshot)\d*($|[.-])`)
+	identifier  = lazy.Compile(`[a-z]+|\d+`)
 )
 
 // Parse reads a well-formed version: SemVer, or three numbers with a Python suffix.
@@ -35,10 +42,13 @@ func Parse(text string) (Version, bool) {
 	if len(text) > maxLength || strings.HasSuffix(text, ".lock") { // git forbids that ending
 		return Version{}, false
 	}
+	if n, ok := threeNumbers(text); ok { // most tags, and several times quicker
+		return Version{Text: text, Written: text, n: n}, true
+	}
 	sem, err := semver.StrictNewVersion(text)
-	post := 0
+	var post uint32
 	if err != nil {
-		m := python.FindStringSubmatch(text)
+		m := python().FindStringSubmatch(text)
 		if m == nil {
 			return Version{}, false
 		}
@@ -46,48 +56,51 @@ func Parse(text string) (Version, bool) {
 		if pre := strings.Trim(m[2]+"."+m[3]+"."+m[5], "."); pre != "" {
 			spelled += "-" + pre
 		}
-		if n, err := strconv.Atoi(m[4]); err == nil {
-			post = n + 1
+		if n, err := strconv.ParseUint(m[4], 10, 32); err == nil {
+			post = uint32(n) + 1
 		}
 		if sem, err = semver.StrictNewVersion(spelled + m[6]); err != nil {
 			return Version{}, false
 		}
 	}
-	return Version{Text: text, sem: sem, post: post}, true
+	v := Version{Text: text, Written: text, n: [4]uint64{sem.Major(), sem.Minor(), sem.Patch()}, post: post}
+	if sem.Prerelease() != "" {
+		v.pre = sem
+	}
+	return v, true
 }
 
-// Mend reads a version that may have a leading v, leading zeros or no patch number.
-func Mend(text string) (Version, bool) {
-	text = strings.TrimLeft(strings.TrimSpace(text), "vV")
-	if v, ok := Parse(text); ok {
-		return v, true
+func threeNumbers(text string) (n [4]uint64, ok bool) {
+	for i := range 3 {
+		number, rest, more := strings.Cut(text, ".")
+		value, err := strconv.ParseUint(number, 10, 64)
+		if err != nil || isPadded(number) || more != (i < 2) {
+			return n, false
+		}
+		n[i], text = value, rest
 	}
-	m := sloppy.FindStringSubmatch(text)
-	if m == nil {
-		return Version{}, false
-	}
-	if m[3] == "" {
-		m[3] = "0"
-	}
-	return Parse(m[1] + "." + m[2] + "." + m[3] + m[4])
+	return n, true
 }
 
 // IsZero reports whether v is no version.
-func (v Version) IsZero() bool { return v.sem == nil }
+func (v Version) IsZero() bool { return v.Text == "" }
 
 // Key is the same for all spellings of one version, and leaves out build metadata.
 func (v Version) Key() string {
 	if v.IsZero() {
 		return ""
 	}
-	numbers := semver.New(v.sem.Major(), v.sem.Minor(), v.sem.Patch(), "", "").String()
+	numbers := v.Series() + "." + strconv.FormatUint(v.n[2], 10)
+	if v.n[3] > 0 {
+		numbers += fmt.Sprint(".", v.n[3])
+	}
 	if v.post > 0 {
-		numbers += ".post" + strconv.Itoa(v.post-1)
+		numbers += fmt.Sprint(".post", v.post-1)
 	}
 	if !v.IsPrerelease() {
 		return numbers
 	}
-	parts := identifier.FindAllString(strings.ToLower(v.sem.Prerelease()), -1)
+	parts := identifier().FindAllString(strings.ToLower(v.pre.Prerelease()), -1)
 	for i, part := range parts {
 		if part == "alpha" || part == "beta" {
 			parts[i] = part[:1]
@@ -104,29 +117,85 @@ func (v Version) Compare(other Version) int {
 	if v.IsZero() || other.IsZero() {
 		return strings.Compare(v.Text, other.Text)
 	}
-	return cmp.Or(v.sem.Compare(other.sem), cmp.Compare(v.post, other.post))
+	switch order := slices.Compare(v.n[:], other.n[:]); {
+	case order != 0:
+		return order
+	case v.pre != nil && other.pre != nil:
+		return cmp.Or(v.pre.Compare(other.pre), cmp.Compare(v.post, other.post))
+	case v.pre != nil:
+		return -1
+	case other.pre != nil:
+		return 1
+	}
+	return cmp.Compare(v.post, other.post)
+}
+
+// CompareBuilds is Compare, and then orders the builds of one version: +9 comes before +10.
+func (v Version) CompareBuilds(other Version) int {
+	order := v.Compare(other)
+	if order != 0 || v.Build() == other.Build() {
+		return order
+	}
+	mine, theirs := identifier().FindAllString(v.Build(), -1), identifier().FindAllString(other.Build(), -1)
+	return slices.CompareFunc(mine, theirs, func(a, b string) int {
+		if a[0] > '9' || b[0] > '9' {
+			return strings.Compare(a, b)
+		}
+		a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+		return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
+	})
+}
+
+// Build is what follows the plus sign.
+func (v Version) Build() string {
+	_, build, _ := strings.Cut(v.Text, "+")
+	return build
+}
+
+// Major is the first number.
+func (v Version) Major() uint64 { return v.n[0] }
+
+// Series is the first two numbers, as in "1.2".
+func (v Version) Series() string {
+	return strconv.FormatUint(v.n[0], 10) + "." + strconv.FormatUint(v.n[1], 10)
 }
 
 // IsPrerelease reports whether v comes before the release of its numbers.
-func (v Version) IsPrerelease() bool { return !v.IsZero() && v.sem.Prerelease() != "" }
+func (v Version) IsPrerelease() bool { return v.pre != nil }
 
 // IsDevelopment reports whether v stands between releases, or is the placeholder 0.0.0.
 func (v Version) IsDevelopment() bool {
-	return v.Text == "0.0.0" || v.IsPrerelease() && development.MatchString(v.sem.Prerelease())
+	return v.Text == "0.0.0" || v.IsPrerelease() && development().MatchString(v.pre.Prerelease())
 }
 
-// Next returns the release after v. With no version it counts from 0.0.0.
-func (v Version) Next(level Level) Version {
-	sem := semver.New(0, 0, 0, "", "")
-	if !v.IsZero() {
-		sem = v.sem
+// IsPlaceholder reports whether v is 0.0.0, with or without a suffix.
+func (v Version) IsPlaceholder() bool { return !v.IsZero() && v.n == [4]uint64{} }
+
+// Final is the release that v leads up to, or v itself.
+func (v Version) Final() Version {
+	if !v.IsPrerelease() {
+		return v
 	}
-	next := sem.IncPatch()
+	return Style{}.write(v.n, "")
+}
+
+// Follows reports whether v may be the very next release after another.
+func (v Version) Follows(other Version) bool {
+	if v.Compare(other) <= 0 || other.IsZero() {
+		return false
+	}
+	return v.isYear() && other.isYear() || slices.ContainsFunc(Levels(), func(level Level) bool {
+		next := raise(other.n, level)
+		return slices.Equal(v.n[:3], next[:3]) || v.n == other.n
+	})
+}
+
+func raise(n [4]uint64, level Level) [4]uint64 {
 	switch level {
 	case Major:
-		next = sem.IncMajor()
+		return [4]uint64{n[0] + 1}
 	case Minor:
-		next = sem.IncMinor()
+		return [4]uint64{n[0], n[1] + 1}
 	}
-	return Version{Text: next.String(), sem: &next}
+	return [4]uint64{n[0], n[1], n[2] + 1}
 }

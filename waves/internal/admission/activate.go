@@ -20,13 +20,17 @@ func (d *drafter) activate(c *contract.Contract) {
 	ext.Frontier.ChangeKind = "implementation_change"
 	for _, domain := range d.Registry.Touched(patterns) {
 		ext.Frontier.Domains = append(ext.Frontier.Domains, domain.Name)
+		for _, file := range domain.KeyFiles {
+			ext.Frontier.KeyFiles = append(ext.Frontier.KeyFiles, contract.KeyFile{Path: file.Path, Why: file.Why})
+		}
 		for _, battery := range domain.Tests {
 			if !slices.Contains(ext.Frontier.Batteries, battery) {
 				ext.Frontier.Batteries = append(ext.Frontier.Batteries, battery)
 			}
 		}
 	}
-	for _, path := range d.Registry.Uncovered(patterns, d.Files) {
+	matched := d.matching(patterns)
+	for _, path := range d.Registry.Uncovered(patterns, slices.Concat(matched, d.folders(patterns))) {
 		ext.Unresolved = append(ext.Unresolved, contract.Surface{Kind: "source_path", Surface: path, Reason: "no domain covers this path"})
 	}
 	machinery := scope.NewSet(guard.Machinery(d.Config)...)
@@ -35,16 +39,17 @@ func (d *drafter) activate(c *contract.Contract) {
 			ext.WorkflowSurfaces = append(ext.WorkflowSurfaces, pattern)
 		}
 	}
-	ext.Activation = classify(patterns, d.Files, len(ext.Frontier.Domains))
+	ext.Activation = classify(patterns, matched, len(ext.Frontier.Domains))
 	ext.Activation.TargetProject = d.Repo.Name
 	c.Identities.Requirement = fmt.Sprintf("admission (classified: %s)", ext.Activation.Mode)
 	c.Identities.GapEvidence = count(len(patterns), "path") + " in " + count(len(ext.Frontier.Domains), "domain")
 }
 
-func classify(patterns, files []string, domains int) contract.Activation {
-	matched := scope.NewSet(patterns...).Filter(files)
+func classify(patterns, matched []string, domains int) contract.Activation {
 	if len(matched) == 0 {
-		return contract.Activation{Activated: true, Mode: contract.NewProject, Lifecycle: "full", Evidence: []string{"nothing in the scope exists yet"}}
+		return contract.Activation{
+			Activated: true, Mode: contract.NewProject, Lifecycle: "full", Evidence: []string{"nothing in the scope exists yet"},
+		}
 	}
 	a := contract.Activation{Activated: true, Mode: contract.ExistingChange, Lifecycle: "proportional"}
 	a.Evidence = []string{"the scope matches " + count(len(matched), "existing file")}

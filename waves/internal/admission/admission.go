@@ -5,7 +5,6 @@ package admission
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"landfall/internal/config"
 	"landfall/internal/forge"
+	"landfall/internal/lazy"
 	"landfall/internal/markdown"
 	"landfall/internal/nearest"
 	"landfall/waves/internal/contract"
@@ -29,9 +29,9 @@ type Facts struct {
 	// Registry is nil if there is none, or if RegistryFault says why it cannot be read.
 	Registry      *domains.Registry
 	RegistryFault error
-	// Base is the branch to build on, BaseCommit its head, and Files its tree.
+	// Base is the branch to build on, BaseCommit its head, and Tree its files.
 	Base, BaseCommit string
-	Files            []string
+	Tree             Tree
 	Now              time.Time
 }
 
@@ -54,14 +54,16 @@ func Draft(f Facts) (*contract.Contract, []string) {
 		Ext: contract.Ext{
 			TaskRef: "wave-" + strconv.Itoa(f.Issue.Number), ExpectedEffects: f.Need.Effects,
 			Wave: contract.Wave{
-				Issue: f.Issue.Number, Title: f.Issue.Title, Generation: 1, Digest: need.Digest(f.Issue.Title, f.Issue.Body),
+				Issue: f.Issue.Number, Title: f.Issue.Title, Text: f.Issue.Body,
+				Generation: 1, Digest: need.Digest(f.Issue.Title, f.Issue.Body),
 				Base: f.Base, BaseCommit: f.BaseCommit, After: d.after(), Difficulty: d.difficulty(),
 			},
 		},
 	}
 	d.activate(c)
-	if len(f.Need.Verification) == 0 && (len(patterns) == 0 || c.Ext.Activation.Mode != contract.LocalChange) {
-		d.problem("It has no verification, which only a `LOCAL_CHANGE` may lack. Say how the work is proved, as in `### Verification` and below it %s.", d.exampleObligation())
+	if len(c.Identities.Obligations) == 0 && (len(patterns) == 0 || c.Ext.Activation.Mode != contract.LocalChange) {
+		d.problem("It has no verification, which only a `LOCAL_CHANGE` may lack. Say how the work is proved, "+
+			"as in `### Verification` and below it %s.", d.exampleObligation())
 	}
 	c.Enter(contract.Draft, f.Now, "predicted-frontier", "")
 	c.Tidy()
@@ -98,15 +100,22 @@ func (d *drafter) obligations() []string {
 			known := d.proofNames()
 			switch near := nearest.Name(name, known); {
 			case near == "":
-				d.problem("There is no proof %s, since `.landfall.yml` on the default branch defines none. Add it there, as in `proofs: {unit: {run: make test}}`.", quote(name))
+				d.problem("There is no proof %s, since `.landfall.yml` on the default branch defines none. "+
+					"Add it there, as in `proofs: {unit: {run: make test}}`.", quote(name))
 			case strings.EqualFold(near, name) && !slices.Contains(known, name):
 				obligation = "proof:" + near
 			case !slices.Contains(known, name):
-				d.problem("There is no proof %s. Name one from `.landfall.yml` (%s), as in %s.", quote(name), markdown.Codes(known), markdown.Code("- proof:"+near))
+				d.problem("There is no proof %s. Name one from `.landfall.yml` (%s), as in %s.",
+					quote(name), markdown.Codes(known), markdown.Code("- proof:"+near))
 			}
 		}
 		if !slices.Contains(all, obligation) {
 			all = append(all, obligation)
+		}
+	}
+	for _, name := range d.Config.Waves.Verify {
+		if !slices.Contains(all, "proof:"+name) {
+			all = append(all, "proof:"+name)
 		}
 	}
 	return all
@@ -116,17 +125,17 @@ func (d *drafter) obligations() []string {
 const maxAfter = 100
 
 var (
-	issueRef    = regexp.MustCompile(`(?:([\w.-]+/[\w.-]+)(?:#|/(?:issues|pulls?)/)|#|\bwave[/-])(\d{1,9})\b`)
-	bareNumbers = regexp.MustCompile(`(?i)^(?:issues?|and|\d{1,9}\b|[\s,;.&` + "`" + `])+$`)
-	number      = regexp.MustCompile(`()(\d+)`)
+	issueRef    = lazy.Compile(`(?:([\w.-]+/[\w.-]+)(?:#|/(?:issues|pulls?)/)|#|\bwave[/-])(\d{1,9})\b`)
+	bareNumbers = lazy.Compile(`(?i)^(?:issues?|and|\d{1,9}\b|[\s,;.&` + "`" + `])+$`)
+	number      = lazy.Compile(`()(\d+)`)
 )
 
 func (d *drafter) after() []int {
 	var issues []int
 	for _, item := range d.Need.After {
-		refs := issueRef.FindAllStringSubmatch(item, -1)
-		if bareNumbers.MatchString(item) {
-			refs = number.FindAllStringSubmatch(item, -1)
+		refs := issueRef().FindAllStringSubmatch(item, -1)
+		if bareNumbers().MatchString(item) {
+			refs = number().FindAllStringSubmatch(item, -1)
 		}
 		if len(refs) == 0 {
 			d.problem("%s under `After` names no issue. Write it as `- #12`.", quote(item))
@@ -141,7 +150,8 @@ func (d *drafter) after() []int {
 		}
 	}
 	slices.Sort(issues)
-	if issues = slices.Compact(issues); len(issues) > maxAfter {
+	issues = slices.Compact(issues)
+	if len(issues) > maxAfter {
 		d.problem("`After` names %d issues and may name %d. Name the last ones of the chain, as in `- #12`.", len(issues), maxAfter)
 		return nil
 	}

@@ -28,10 +28,22 @@ func draft(t *testing.T, scope, more string) (*contract.Contract, []string) {
 		Repo: forge.RepoName{Owner: "acme", Name: "app"}, Issue: forge.Issue{Number: 42}, Config: cfg,
 		Need:     need.Parse("### Objective\nDispatch a new project, as a small patch.\n### Scope\n" + scope + "\n" + more),
 		Registry: giteatest.Must(domains.Parse(sample(t, "domains.json")))(t),
-		Files: []string{
+		Tree: listing{
 			"docs/read me.md", "docs/streaming.md", "src/proxy/a.go", "src/proxy/b.go", "src/proxy/c.go", "src/proxy/serve.go", "tui/bridge/client.go",
 		},
 	})
+}
+
+// listing is a tree that is known whole.
+type listing []string
+
+func (l listing) Has(path string) (exists, folder bool) {
+	exists = len(l.Files(path)) > 0
+	return exists, exists && !slices.Contains(l, path)
+}
+
+func (l listing) Files(path string) []string {
+	return slices.DeleteFunc(slices.Clone(l), func(file string) bool { return path != "" && !strings.HasPrefix(file+"/", path+"/") })
 }
 
 func TestTheTreeDecidesTheModeAndOnlyALocalChangeMayLackVerification(t *testing.T) {
@@ -95,7 +107,8 @@ func TestAScopeThatWouldBeMisreadIsRefused(t *testing.T) {
 }
 
 func TestAfterNamesIssuesOfThisRepository(t *testing.T) {
-	c, problems := draft(t, "src/proxy/a.go", "### After\n- #3 (the 2nd part)\n- 4, 5\n- https://git.example.com/acme/app/issues/6\n- other/repo#7\n- lunch")
+	c, problems := draft(t, "src/proxy/a.go",
+		"### After\n- #3 (the 2nd part)\n- 4, 5\n- https://git.example.com/acme/app/issues/6\n- other/repo#7\n- lunch")
 	if !slices.Equal(c.Wave().After, []int{3, 4, 5, 6}) || len(problems) != 2 {
 		t.Errorf("%v, with %q", c.Wave().After, problems)
 	}

@@ -19,7 +19,8 @@ func Describe(c *contract.Contract) string {
 		}
 	}
 	fmt.Fprintf(&b, "**Objective**\n\n%s\n\n", markdown.Block(ids.Need))
-	fmt.Fprintf(&b, "- **Mode:** %s, lifecycle %s: %s\n", markdown.Code(string(a.Mode)), markdown.Code(a.Lifecycle), markdown.Line(strings.Join(a.Evidence, "; ")))
+	fmt.Fprintf(&b, "- **Mode:** %s, lifecycle %s: %s\n", markdown.Code(string(a.Mode)),
+		markdown.Code(a.Lifecycle), markdown.Line(strings.Join(a.Evidence, "; ")))
 	row("Scope", ids.Scope...)
 	row("Domains", c.Ext.Frontier.Domains...)
 	row("Test batteries (shown, never run)", c.Ext.Frontier.Batteries...)

@@ -123,6 +123,14 @@ type Frontier struct {
 	Domains     []string `json:"level0_direct"`
 	Obligations []string `json:"level1_obligations"`
 	Batteries   []string `json:"level2_verification"`
+	// KeyFiles are the domains', for the brief.
+	KeyFiles []KeyFile `json:"key_files,omitempty"`
+}
+
+// KeyFile is a file to read first, and why.
+type KeyFile struct {
+	Path string `json:"path"`
+	Why  string `json:"why,omitempty"`
 }
 
 // Provenance says where the scope's entries came from.
@@ -158,6 +166,33 @@ func (c *Contract) Wave() *Wave { return &c.Ext.Wave }
 
 // Issue is the wave's number.
 func (c *Contract) Issue() int { return c.Ext.Wave.Issue }
+
+// HoldsLocks reports whether no other wave may start on the same files.
+func (c *Contract) HoldsLocks() bool {
+	return c.Phase.HoldsLocks() || c.Phase == Queued && c.Wave().KeepsLocks
+}
+
+// Lane is the route whose lane the wave takes, or "".
+func (c *Contract) Lane() string {
+	if c.Phase != Building {
+		return ""
+	}
+	if a := c.Wave().Running(); a != nil {
+		return a.Route
+	}
+	return c.Ext.Activation.Builder
+}
+
+// Clone returns a copy whose progress can be changed. What is only ever replaced whole stays shared.
+func (c *Contract) Clone() *Contract {
+	clone := *c
+	clone.Checkpoints = slices.Clone(c.Checkpoints)
+	w := clone.Wave()
+	w.Attempts, w.Dropped, w.Commands = slices.Clone(w.Attempts), slices.Clone(w.Dropped), slices.Clone(w.Commands)
+	w.Amendments, w.Attestations, w.Earlier = slices.Clone(w.Amendments), slices.Clone(w.Attestations), slices.Clone(w.Earlier)
+	w.Exchange, w.Answered = slices.Clone(w.Exchange), slices.Clone(w.Answered)
+	return &clone
+}
 
 // Enter moves the wave to a phase and adds the checkpoint.
 func (c *Contract) Enter(phase Phase, at time.Time, evidence, note string) {

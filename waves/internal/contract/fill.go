@@ -14,8 +14,10 @@ func (c *Contract) Complete(issue int) error {
 	switch {
 	case !slices.Contains(Phases(), c.Phase):
 		return fmt.Errorf("%.40q is not a phase", c.Phase)
-	case len(c.Identities.Scope) == 0:
+	case len(c.Identities.Scope) == 0 && c.Wave().Planning == nil:
 		return errors.New("identities.scope is empty")
+	case c.Wave().Running() != nil && !c.Phase.HoldsLocks() && !c.Phase.Finished():
+		return fmt.Errorf("it is %s, yet attempt %d has no outcome", c.Phase, c.Wave().LastNumber())
 	}
 	w := c.Wave()
 	w.Issue, w.Generation = cmp.Or(issue, w.Issue, OfName(c.ID)), max(w.Generation, 1)

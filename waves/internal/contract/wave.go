@@ -9,6 +9,8 @@ import (
 type Wave struct {
 	Issue int    `json:"issue"`
 	Title string `json:"title"`
+	// Text is the issue's body as it was approved or last amended.
+	Text string `json:"text,omitempty"`
 	// Generation starts at 1, and rises when a finished wave is admitted again.
 	Generation int       `json:"generation"`
 	Approver   string    `json:"approver"`
@@ -23,27 +25,54 @@ type Wave struct {
 	After      []int  `json:"after"`
 	Difficulty string `json:"difficulty,omitempty"`
 
+	// At most one of Planning and Split is set.
+	Planning *Planning `json:"planning,omitempty"`
+	Split    *Split    `json:"split,omitempty"`
+	Parent   *Parent   `json:"parent,omitempty"`
+
+	// HeldWith is the parent whose hold has reached this wave, or 0.
+	HeldWith   int       `json:"held_with,omitempty"`
 	Held       bool      `json:"held"`
+	HeldBy     string    `json:"held_by,omitempty"`
 	Dispatcher string    `json:"dispatcher,omitempty"`
 	QueuedAt   time.Time `json:"queued_at,omitzero"`
 	Priority   int       `json:"priority,omitempty"`
 	// Passed counts the waves that went ahead of it by priority.
 	Passed int `json:"passed,omitempty"`
+	// KeepsLocks is set on a queued wave whose work was under way, and which has not let its locks go.
+	KeepsLocks bool `json:"keeps_locks,omitempty"`
 	// Route and Agent are what the dispatcher asked for, if anything.
 	Route string `json:"route,omitempty"`
 	Agent string `json:"agent,omitempty"`
+	// NoBaseline lets the wave start on a base that fails its proofs.
+	NoBaseline bool   `json:"no_baseline,omitempty"`
+	Budget     Budget `json:"budget,omitzero"`
 
 	Attempts []Attempt `json:"attempts"`
+	// LostAttempts is the highest number that workers had used in a part of the ledger that was lost.
+	LostAttempts int `json:"lost_attempts,omitempty"`
 	// Spent counts the failed attempts since the last /retry.
 	Spent int    `json:"spent"`
 	Block *Block `json:"block,omitempty"`
+	// Wait is what the last pass found a building wave, or one in review, waiting for.
+	Wait *Wait `json:"wait,omitempty"`
+	// Owed is set while some of the bot's work on the wave keeps failing.
+	Owed *Wait `json:"owed,omitempty"`
 	// Correction is what the next attempt is told of the last failed one.
 	Correction *Correction `json:"correction,omitempty"`
+	// Exchange holds the agents' questions and the writers' answers, reviews and notes, oldest first.
+	Exchange []Remark `json:"exchange,omitempty"`
 	// Head is the tip of the wave's branch when the work was last called done.
 	Head string `json:"head,omitempty"`
 	// Commits are the wave's own, oldest first: as they were when it was last called done, and once it
 	// has landed, as they stand on the watched branch. Merges that only carry other work are left out.
 	Commits []string `json:"commits"`
+	// Checks names those that have been seen on its heads, and so are expected on the next.
+	Checks []string `json:"checks,omitempty"`
+	// Alone says why the wave cannot ride a train until it is built again, or is "".
+	Alone string `json:"alone,omitempty"`
+	// Broke names other waves' proofs that it has failed in a train. Each of its trains runs them.
+	Broke []string `json:"broke,omitempty"`
 	// Dropped lists the pull requests that were closed unmerged, and have blocked the wave once.
 	Dropped []int    `json:"dropped_pulls,omitempty"`
 	Landing *Landing `json:"landing,omitempty"`
@@ -51,7 +80,9 @@ type Wave struct {
 	Amendments   []Amendment   `json:"amendments"`
 	Attestations []Attestation `json:"attestations"`
 	// Commands holds the ids of the comments and labels that were acted on, in all generations.
-	Commands []string     `json:"commands"`
+	Commands []string `json:"commands"`
+	// Answered holds the ids of the last comments whose commands simply worked. The status comment is their answer.
+	Answered []int64      `json:"answered,omitempty"`
 	Earlier  []Generation `json:"earlier,omitempty"`
 }
 
@@ -61,87 +92,6 @@ type Head struct {
 	Commit string `json:"commit"`
 }
 
-// Task is what an attempt is for.
-type Task string
-
-// The tasks.
-const (
-	Build Task = "build"
-	// Prove only runs the proofs again, during review. It takes no lane.
-	Prove Task = "prove"
-)
-
-// Outcome is how an attempt ended. It is empty while the attempt lasts.
-type Outcome string
-
-// The outcomes. Of these, only Failed spends one of the wave's attempts.
-const (
-	Succeeded  Outcome = "finished"
-	Failed     Outcome = "failed"
-	NoCapacity Outcome = "capacity"
-	// RedBaseline means that the proofs failed before any work began.
-	RedBaseline Outcome = "baseline"
-	// Stopped means that the wave moved on: it landed, or was cancelled, retried, refused or started over.
-	Stopped Outcome = "stopped"
-)
-
-// Attempt is one turn of one worker. At most one of Workflow, Person and Agent is set.
-type Attempt struct {
-	// Number rises over all generations, so that a late word can never fit a newer attempt.
-	Number   int    `json:"number"`
-	Task     Task   `json:"task"`
-	Route    string `json:"route,omitempty"`
-	Workflow string `json:"workflow,omitempty"`
-	Person   string `json:"person,omitempty"`
-	Agent    string `json:"agent,omitempty"`
-	// BaseCommit is the base's head when the attempt started.
-	BaseCommit string `json:"base_commit"`
-	// Head is the tip of the branch that a Prove attempt was started for.
-	Head string `json:"head,omitempty"`
-	// AfterRun is the number of the workflow's last run on the branch before this attempt.
-	AfterRun int64 `json:"after_run,omitempty"`
-	// Lanes is how many waves were then building on the route, this one included.
-	Lanes   int       `json:"lanes,omitempty"`
-	Started time.Time `json:"started"`
-	// Sent counts the dispatches. If nobody has claimed the attempt by Resend, another follows.
-	Sent   int       `json:"sent,omitempty"`
-	Resend time.Time `json:"resend,omitzero"`
-
-	// Claimed and what follows are recorded when the attempt ends.
-	Claimed time.Time `json:"claimed,omitzero"`
-	Ended   time.Time `json:"ended,omitzero"`
-	Outcome Outcome   `json:"outcome,omitempty"`
-	// Reason is the bot's plain sentence on why it ended so.
-	Reason string  `json:"reason,omitempty"`
-	Units  float64 `json:"units,omitempty"`
-	// Notes are the worker's own words: its notes, its reason for failing, or a failed proof's output.
-	Notes string `json:"notes,omitempty"`
-}
-
-// Builder names who works on the attempt.
-func (a *Attempt) Builder() string {
-	switch {
-	case a.Route != "":
-		return a.Route
-	case a.Agent != "":
-		return a.Agent
-	}
-	return a.Person
-}
-
-// ByPerson reports whether a person works on the attempt, who is reminded and never timed out.
-func (a *Attempt) ByPerson() bool { return a.Workflow == "" && a.Agent == "" }
-
-// Correction is the evidence of a failure. All of it is plain text.
-type Correction struct {
-	Attempt int    `json:"attempt"`
-	Failure string `json:"failure"`
-	Output  string `json:"output,omitempty"`
-	// Commits holds the id and subject of the branch's commits since the base.
-	Commits []string `json:"commits,omitempty"`
-	Pull    int      `json:"pull,omitempty"`
-}
-
 // The reasons for a Block.
 const (
 	AttemptsSpent   = "attempts_spent"
@@ -149,6 +99,10 @@ const (
 	PullClosed      = "pull_request_closed"
 	WorkflowsDiffer = "workflow_files_differ"
 	CannotStart     = "cannot_start"
+	Question        = "question"
+	NeedsPaths      = "needs_paths"
+	BudgetSpent     = "budget_spent"
+	CannotLand      = "cannot_land"
 )
 
 // Block is why a wave is blocked.
@@ -158,30 +112,35 @@ type Block struct {
 	Detail string `json:"detail"`
 	// Commit is the red base.
 	Commit string `json:"commit,omitempty"`
+	// Paths are those that the agent needs.
+	Paths []string `json:"paths,omitempty"`
 }
 
-// Road is how a wave landed.
-type Road string
+// LandedBy is how a wave landed.
+type LandedBy string
 
-// The roads.
+// The ways to land.
 const (
-	ByPull   Road = "pull_request"   // its pull request was merged
-	ByCommit Road = "closing_commit" // a landed commit closes its issue
-	ByDone   Road = "done"           // it was done, and all its commits are on a watched branch
-	ByClose  Road = "issue_closed"   // its issue was closed after some of its commits had landed
+	ByPull     LandedBy = "pull_request"   // its pull request was merged
+	ByCommit   LandedBy = "closing_commit" // a landed commit closes its issue
+	ByDone     LandedBy = "done"           // it was done, and all its commits are on a watched branch
+	ByClose    LandedBy = "issue_closed"   // its issue was closed after some of its commits had landed
+	ByChildren LandedBy = "children"       // the waves that it was split into have landed
 )
 
 // Landing is where the work arrived. A proof counts on Commit or on Head.
 type Landing struct {
 	// At is the time of the merge or the closing commit, or else when the landing was seen.
 	At     time.Time `json:"at"`
-	Road   Road      `json:"road"`
+	By     LandedBy  `json:"road"`
 	Branch string    `json:"branch"`
 	// Commit is the last commit that brought the wave's work to Branch.
 	Commit string `json:"commit"`
 	// Head is the head that was merged, if one was.
 	Head string `json:"head,omitempty"`
 	Pull int    `json:"pull,omitempty"`
+	// Train is set if it landed with a train. Its proofs then count only as that says.
+	Train *Ride `json:"train,omitempty"`
 }
 
 // Amendment records who changed what.
@@ -199,7 +158,7 @@ type Change struct {
 	Removed []string `json:"removed"`
 }
 
-// Attestation is a maintainer's word that an obligation is met. It names the obligation by its
+// Attestation is a maintainer's statement that an obligation is met. It names the obligation by its
 // text, so that an amendment cannot move it to another.
 type Attestation struct {
 	Obligation string    `json:"obligation"`
@@ -217,6 +176,8 @@ type Generation struct {
 	Landing     *Landing  `json:"landing,omitempty"`
 	// Closed is when the issue was closed, if it still was as the next generation began.
 	Closed time.Time `json:"closed,omitzero"`
+	// Reopen is set if the command that began the next generation is to undo that close.
+	Reopen bool `json:"reopen,omitempty"`
 }
 
 // Last is the newest attempt, or nil.
@@ -225,6 +186,14 @@ func (w *Wave) Last() *Attempt {
 		return nil
 	}
 	return &w.Attempts[len(w.Attempts)-1]
+}
+
+// Attempt is this generation's attempt of a number, or nil.
+func (w *Wave) Attempt(number int) *Attempt {
+	if i := slices.IndexFunc(w.Attempts, func(a Attempt) bool { return a.Number == number }); i >= 0 {
+		return &w.Attempts[i]
+	}
+	return nil
 }
 
 // Running is the attempt that has not ended, or nil.
@@ -248,7 +217,13 @@ func (w *Wave) LastNumber() int {
 	if last := w.Last(); last != nil {
 		return last.Number
 	}
-	return w.Previous().LastAttempt
+	return max(w.Previous().LastAttempt, w.LostAttempts)
+}
+
+// Begin adds an attempt, under a number that no worker has used.
+func (w *Wave) Begin(a Attempt) {
+	a.Number = max(a.Number, w.LostAttempts+1)
+	w.Attempts = append(w.Attempts, a)
 }
 
 // Since is the commit after which a branch's commits can be the wave's, or "" if that is unknown.
@@ -257,6 +232,25 @@ func (w *Wave) Since(branch string) string {
 		return w.Heads[i].Commit
 	}
 	return w.BaseCommit
+}
+
+// Obeyed notes that a command has had its effect. answers, unless it is 0, is the comment that needs no reply.
+func (w *Wave) Obeyed(id string, answers int64) {
+	const mostAnswered = 20
+	w.Commands = append(w.Commands, id)
+	if answers != 0 {
+		w.Answered = append(w.Answered[max(0, len(w.Answered)+1-mostAnswered):], answers)
+	}
+}
+
+// LastBuild is the newest attempt that built, or nil.
+func (w *Wave) LastBuild() *Attempt {
+	for i, a := range slices.Backward(w.Attempts) {
+		if a.Task == Build {
+			return &w.Attempts[i]
+		}
+	}
+	return nil
 }
 
 // Handled reports whether a command has already had its effect.

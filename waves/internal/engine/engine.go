@@ -1,15 +1,20 @@
-// Package engine moves waves through their phases. It reads the forge and the ledger, decides, and
-// records each transition before it acts on it, so that any pass can pick up where another died.
+// Package engine runs the waves' loop: observe, decide, one commit to the ledger, act, render. It holds
+// no policy. Each transition is recorded before it is acted on, so any pass can pick up where another died.
 package engine
 
 import (
+	"context"
 	"log/slog"
 	"sync"
 	"time"
 
+	"landfall/internal/change"
 	"landfall/internal/forge"
+	"landfall/internal/view"
 	"landfall/waves/internal/governor"
+	"landfall/waves/internal/homes"
 	"landfall/waves/internal/ledger"
+	"landfall/waves/internal/observe"
 	"landfall/waves/internal/store"
 )
 
@@ -23,6 +28,18 @@ type Options struct {
 	Secrets []string
 	// SnapshotURL is where the routes' availability is read. It is optional.
 	SnapshotURL string
+	// Reopen is asked about the issue of each wave whose landing is reverted. Without it no issue is reopened.
+	Reopen func(ctx context.Context, v *view.View, apply *change.Applier, revert Revert) error
+}
+
+// Revert is a commit that undoes a wave's landing.
+type Revert struct {
+	Issue          int
+	Commit, Undoes forge.Commit
+	// Arrived holds all the commits that came with it, oldest first.
+	Arrived []forge.Commit
+	// Landed is when the wave landed. It is zero if a close of its issue was what ended it.
+	Landed time.Time
 }
 
 // Engine serves any number of repositories, and is safe for concurrent use. What it remembers
@@ -31,16 +48,19 @@ type Engine struct {
 	opts      Options
 	objects   *ledger.Cache
 	snapshots *governor.Client
+	homes     *homes.Homes
 
 	mu    sync.Mutex
-	repos map[string]*repoMemory
+	repos map[string]*repository
 }
 
-type repoMemory struct {
-	shelf store.Shelf
-	// mu is held through a whole pass.
+// repository is what an Engine keeps of one.
+type repository struct {
+	files store.Cache
+	watch observe.LedgerWatch
+	// mu is held through a whole pass. Commands and readers start from an empty memory, and so need not wait.
 	mu     sync.Mutex
-	passes *memory
+	memory *observe.Memory
 }
 
 // New makes no request.
@@ -51,74 +71,22 @@ func New(opts Options) *Engine {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Engine{
+	e := &Engine{
 		opts: opts, objects: ledger.NewCache(), snapshots: governor.NewClient(opts.SnapshotURL, opts.Now, opts.Logger),
-		repos: map[string]*repoMemory{},
+		repos: map[string]*repository{},
 	}
+	e.homes = homes.New(e.objects, e.now)
+	return e
 }
 
-func (e *Engine) remember(repo forge.RepoName) *repoMemory {
+func (e *Engine) repository(v *view.View) *repository {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.repos[repo.Key()] == nil {
-		e.repos[repo.Key()] = &repoMemory{passes: newMemory()}
+	key := v.Repo.Name().Key()
+	if e.repos[key] == nil {
+		e.repos[key] = &repository{memory: observe.NewMemory()}
 	}
-	return e.repos[repo.Key()]
+	return e.repos[key]
 }
 
-// memory is what earlier passes saw. With an empty one, a pass looks at every open wave.
-type memory struct {
-	// swept is the forge's time at the last pass, and refs what stood then.
-	swept time.Time
-	refs  map[string]string
-	// listed is what that pass had seen of the latest updates.
-	listed listing
-	// config sums up the settings that the waves were last looked at under.
-	config string
-	// issues holds those that waves depend on. Each sweep brings them up to date.
-	issues map[int]forge.Issue
-	// pulls is complete as of pullsRead.
-	pulls     map[int]forge.Pull
-	pullsRead time.Time
-	// tended holds each wave's file as it was when the wave was last looked at.
-	tended map[int]string
-	// due holds when to look at a wave though nothing has happened.
-	due map[int]time.Time
-	// polled holds the waves that wait on what no sweep shows, such as a commit status.
-	polled map[int]bool
-	// behind holds, for a wave that waits for its turn to land, the one that is being proved.
-	behind map[int]int
-	// shown holds each wave's status as its issue has it.
-	shown map[int]string
-	// waits holds what each wave in review was last found waiting for.
-	waits map[int]string
-	// settled holds the finished waves whose issues show their end.
-	settled map[ending]bool
-	// called is when the holders of locks were last asked for their issues.
-	called time.Time
-	// pushes holds the heads that events have named for each wave's branch, until they are judged.
-	pushes map[int][]string
-	// closes holds, for the head of an open pull request, the issues that its commits close.
-	closes map[string][]int
-	// cursors stand in for those that cannot be written.
-	cursors map[string]string
-}
-
-type ending struct{ issue, generation int }
-
-func newMemory() *memory {
-	return &memory{
-		issues: map[int]forge.Issue{}, pulls: map[int]forge.Pull{}, tended: map[int]string{}, due: map[int]time.Time{}, polled: map[int]bool{},
-		shown: map[int]string{}, waits: map[int]string{}, settled: map[ending]bool{}, cursors: map[string]string{},
-		pushes: map[int][]string{}, closes: map[string][]int{}, behind: map[int]int{},
-	}
-}
-
-func (m *memory) cold() bool { return m.swept.IsZero() }
-
-// wake asks for a look at a wave no later than a time.
-func (m *memory) wake(issue int, at time.Time) {
-	if due, set := m.due[issue]; !set || at.Before(due) {
-		m.due[issue] = at
-	}
-}
+func (e *Engine) now() time.Time { return e.opts.Now().UTC().Truncate(time.Millisecond) }

@@ -9,13 +9,19 @@ import (
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
+	"landfall/internal/markdown"
+	"landfall/internal/redact"
 	"landfall/internal/view"
-	"landfall/waves/internal/contract"
+	"landfall/waves/internal/act"
+	"landfall/waves/internal/command"
+	"landfall/waves/internal/decide"
+	"landfall/waves/internal/observe"
+	"landfall/waves/internal/render"
 	"landfall/waves/internal/store"
 )
 
-// maxRounds bounds how often one pass goes round after a landing.
-const maxRounds = 20
+// maxRounds bounds how often one pass goes round after its own writes.
+const maxRounds = 50
 
 // Outcome is what a pass has to tell beside its changes. It is valid beside an error.
 type Outcome struct {
@@ -28,135 +34,210 @@ type Outcome struct {
 // Pass brings every wave up to date with the forge, and starts those that can start. Events only
 // say where to look first. A wave that fails stops no other, and a second pass changes nothing.
 func (e *Engine) Pass(ctx context.Context, v *view.View, apply *change.Applier, events ...forge.Event) (Outcome, error) {
-	repo := e.remember(v.Repo.Name())
-	repo.mu.Lock()
-	defer repo.mu.Unlock()
-	s := e.open(v, apply)
-	s.mem = repo.passes
+	if v.Head() == "" {
+		return Outcome{}, nil
+	}
 	if len(events) == 0 {
 		events = []forge.Event{{Kind: forge.EventTick}}
 	}
-	err := s.pass(ctx, events)
-	state, stateErr := s.readState(ctx)
-	if stateErr != nil {
-		return Outcome{Warnings: s.warnings}, errors.Join(err, stateErr)
+	repo := e.repository(v)
+	repo.mu.Lock()
+	defer repo.mu.Unlock()
+	p := e.newPass(v, apply, repo.memory)
+	p.takesLanes = true
+	err := p.follow(ctx, events)
+	var outcome Outcome
+	if refusal, lost := errors.AsType[*change.Refusal](err); lost && refusal.Code == command.LedgerLost {
+		outcome.Warnings, err = []string{markdown.Line(render.Plain(refusal.Text))}, nil
+		if p.loss != nil && p.loss.Unrecorded {
+			err = p.write.RecordLoss(ctx, p.loss.Commit)
+		}
+	} else if err == nil {
+		err = p.write.ForgetLoss(ctx) // the branch may have been pushed again by hand
 	}
-	if state.Fault != nil {
-		s.warn("%v", state.Fault)
+	warnings, poolErr := p.poolFaults()
+	outcome.Warnings, err = append(outcome.Warnings, warnings...), errors.Join(err, poolErr)
+	if p.seen.Runs.Refused != nil {
+		outcome.Warnings = append(outcome.Warnings,
+			fmt.Sprintf("only a timeout can show that a wave's run has died: %v", p.seen.Runs.Refused))
 	}
-	return Outcome{Baselines: state.Baselines, Warnings: s.warnings}, err
+	ledger, readErr := p.ledger.Snapshot(ctx)
+	if readErr != nil {
+		return outcome, errors.Join(err, readErr)
+	}
+	repo.memory.Trim(ledger, e.now())
+	outcome.Baselines = ledger.State.Baselines
+	outcome.Warnings = append(outcome.Warnings, faults(ledger)...)
+	for _, route := range v.Config.Waves.Routes {
+		if outage, out := ledger.Routes.Outages[route.Name]; out {
+			outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("the route %s is out of service: %s", route.Name, outage.Reason))
+		}
+	}
+	return outcome, err
 }
 
-func (s *session) pass(ctx context.Context, events []forge.Event) error {
-	if s.v.Head() == "" {
-		return nil
+// faults names the ledger's files that are damaged or too new.
+func faults(ledger store.Snapshot) []string {
+	all := []error{ledger.State.Fault, ledger.Routes.Fault}
+	for _, e := range ledger.Open {
+		all = append(all, e.Fault)
 	}
-	refs, at := maps.Clone(s.v.Refs.Targets), s.v.Refs.At
-	todo, err := s.sweep(ctx, events)
+	texts := []string{}
+	for _, fault := range all {
+		if fault != nil {
+			texts = append(texts, fault.Error())
+		}
+	}
+	return texts
+}
+
+// pass is one run of the loop, for events or for commands.
+type pass struct {
+	*reader
+	apply *change.Applier
+	write *act.Writer
+
+	// tried holds the effects that have been made, and misfires the failed launches that have yet to be decided on.
+	tried    map[decide.EffectID]decide.Result
+	misfires map[int]decide.Result
+	// postponed holds the dispatches that are to be made last.
+	postponed []decide.Effect
+	touched   map[int]*progress
+	// takesLanes is set in the bot's own pass, which alone writes to the shared pools.
+	takesLanes   bool
+	poolWarnings []string
+	poolErr      error
+}
+
+// progress is what a pass has done with one wave.
+type progress struct {
+	// changed says that its file was rewritten, and admitted that it had none before.
+	changed, admitted bool
+	// looked and concluded are its file as it was when it was last decided on, and when its end was shown.
+	looked, concluded string
+	// checked is the guard's fingerprint, if all its verdicts have passed.
+	checked string
+	// err is why some of its work is still owed.
+	err error
+}
+
+func (e *Engine) newPass(v *view.View, apply *change.Applier, memory *observe.Memory) *pass {
+	r := e.newReader(v, apply, memory)
+	return &pass{
+		reader: r, apply: apply, write: act.New(v, apply, r.seen, e.opts.Secrets),
+		tried: map[decide.EffectID]decide.Result{}, misfires: map[int]decide.Result{}, touched: map[int]*progress{},
+	}
+}
+
+func (p *pass) touch(issue int) *progress {
+	if p.touched[issue] == nil {
+		p.touched[issue] = &progress{}
+	}
+	return p.touched[issue]
+}
+
+// owe notes that some of a wave's work has failed, and has the next pass look at it again.
+func (p *pass) owe(issue int, err error) {
+	if err != nil {
+		p.touch(issue).err = errors.Join(p.touch(issue).err, err)
+		p.seen.Memory.Wake(issue, p.engine.now())
+	}
+}
+
+// follow is a pass for events.
+func (p *pass) follow(ctx context.Context, events []forge.Event) error {
+	agenda, err := p.seen.Sweep(ctx, events)
 	if err != nil {
 		return err
 	}
-	var failures []error
-	for _, issue := range sorted(todo.ready) {
-		failures = append(failures, s.dispatchByLabel(ctx, issue))
+	if err := p.checkLedger(ctx, len(agenda.Ready) > 0); err != nil {
+		return err
 	}
-	ready := errors.Join(failures...)
-	if s.ledger.Head() != "" || len(todo.look)+len(s.changed) > 0 {
-		failures = append(failures, s.work(ctx, todo))
+	for issue := range agenda.Look {
+		p.seen.Memory.Wake(issue, p.engine.now()) // until it has been looked at
 	}
-	if ready == nil { // or the next sweep would not show the label again
-		s.mem.swept, s.mem.refs, s.mem.listed = at, refs, todo.listed
+	labelled, readErr := p.readLabels(ctx, agenda.Ready)
+	first := round{look: agenda.Look, follow: agenda.Follow, pollRuns: agenda.PollRuns, orders: ordersOf(labelled)}
+	var replies []decide.Reply
+	if p.ledger.Head() != "" || len(first.look)+len(first.orders)+len(p.view.Cursors.Names(observe.Cursors)) > 0 {
+		p.auditPools(ctx)
+		replies, err = p.run(ctx, first, true)
 	}
-	return errors.Join(append(failures, s.forget(ctx))...)
+	labelErr := errors.Join(readErr, p.answerLabels(ctx, labelled, replies))
+	if labelErr == nil { // or the next sweep would not show the label again
+		p.seen.Memory.Swept(agenda)
+	}
+	return errors.Join(err, labelErr)
 }
 
-// work looks at waves, fills the lanes, and shows the result.
-func (s *session) work(ctx context.Context, todo agenda) error {
-	maps.Copy(todo.look, s.changed)
-	s.postponed = map[int]int{}
-	for issue := range todo.look {
-		s.mem.wake(issue, s.now()) // until it has been looked at
-	}
-	var failures []error
-	for range maxRounds {
-		s.merged = false
-		failures = append(failures, s.round(ctx, todo))
-		live, err := s.live(ctx)
-		if failures, todo.look = append(failures, err), s.unsettled(live); len(todo.look) == 0 && !s.merged {
+// run goes round until nothing more follows from its own writes, and then shows the result. wide also
+// shows the queued waves whose waits have changed. The replies are nil unless the orders' commit was made.
+func (p *pass) run(ctx context.Context, first round, wide bool) ([]decide.Reply, error) {
+	replies, err := p.rounds(ctx, first)
+	failures := []error{err, p.recordOwed(ctx, err == nil)}
+	for {
+		failures = append(failures, p.show(ctx, wide))
+		if len(p.postponed) == 0 {
 			break
 		}
-	}
-	return errors.Join(append(failures, s.drain(ctx, todo.polls), s.schedule(ctx), s.present(ctx, todo.wide), s.launchPostponed(ctx))...)
-}
-
-// unsettled returns the waves that a round has left behind a base that it moved, or free to be brought up to date.
-func (s *session) unsettled(live []store.Entry) map[int]bool {
-	look := map[int]bool{}
-	for _, e := range live {
-		ahead, waits := s.mem.behind[e.Issue]
-		if waits && !slices.ContainsFunc(live, func(other store.Entry) bool { return other.Issue == ahead && beingProved(other) }) ||
-			s.merged && e.Sound() && (e.Contract.Phase == contract.Review || e.Contract.Phase == contract.Blocked) {
-			look[e.Issue] = true
+		// A dispatch can cancel the run whose token this pass has, so nothing follows one unless it fails.
+		launches := p.postponed
+		p.postponed = nil
+		p.launch(ctx, launches)
+		if len(p.misfires) == 0 {
+			break
 		}
+		_, err := p.rounds(ctx, round{look: map[int]bool{}})
+		failures = append(failures, err)
 	}
-	return look
-}
-
-func (s *session) round(ctx context.Context, todo agenda) error {
-	arrivals, err := s.arrivals(ctx, todo.follow)
-	if err != nil {
-		return err
-	}
-	named, err := s.concerned(ctx, arrivals)
-	if err != nil {
-		return err
-	}
-	maps.Copy(todo.look, named)
-	failures := []error{s.reportTrespass(ctx, arrivals)}
-	for _, issue := range sorted(todo.look) {
-		delete(s.mem.due, issue)
-		if err := s.tend(ctx, issue, named[issue]); err != nil {
-			s.mem.wake(issue, s.now())
-			delete(s.changed, issue) // its label must not claim what has not been done
+	for _, issue := range slices.Sorted(maps.Keys(p.touched)) {
+		if err := p.touched[issue].err; err != nil {
 			failures = append(failures, fmt.Errorf("wave %d: %w", issue, err))
 		}
 	}
-	if err := errors.Join(append(failures, s.guardCancelled(ctx, arrivals), s.followReverts(ctx, arrivals))...); err != nil {
-		return err
-	}
-	return s.moveCursors(ctx, arrivals)
+	return replies, errors.Join(failures...)
 }
 
-// forget drops from the memory what no open wave needs.
-func (s *session) forget(ctx context.Context) error {
-	live, err := s.live(ctx)
-	if err != nil {
-		return err
-	}
-	state, err := s.readState(ctx)
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(s.mem.settled, func(e ending, _ bool) bool {
-		return !slices.ContainsFunc(state.Finished, func(f store.Finished) bool { return f.Owed && e == ending{f.Issue, f.Generation} })
-	})
-	needed := map[int]bool{}
-	for _, e := range live {
-		if needed[e.Issue] = true; e.Sound() {
-			for _, issue := range e.Contract.Wave().After {
-				needed[issue] = true
-			}
+// recordOwed puts on the ledger which waves' work has failed. Only a complete pass shows whose no longer does.
+func (p *pass) recordOwed(ctx context.Context, complete bool) error {
+	failures := map[int]string{}
+	for issue, touched := range p.touched {
+		if touched.err != nil {
+			failures[issue] = markdown.Clip(markdown.Line(redact.Text(touched.err.Error(), p.engine.opts.Secrets...)), 500)
+		} else if complete && touched.looked != "" {
+			failures[issue] = ""
 		}
 	}
-	oldest := oldestAdmission(live, s.now())
-	maps.DeleteFunc(s.mem.issues, func(issue int, _ forge.Issue) bool { return !needed[issue] })
-	maps.DeleteFunc(s.mem.pulls, func(_ int, p forge.Pull) bool { return !p.Open && p.Updated.Before(oldest) })
-	maps.DeleteFunc(s.mem.polled, func(issue int, _ bool) bool { return !needed[issue] })
-	maps.DeleteFunc(s.mem.behind, func(issue, _ int) bool { return !needed[issue] })
-	for _, texts := range []map[int]string{s.mem.tended, s.mem.shown, s.mem.waits} {
-		maps.DeleteFunc(texts, func(issue int, _ string) bool { return !needed[issue] })
+	plan := func() (store.Update, error) {
+		ledger, err := p.ledger.Snapshot(ctx)
+		if err != nil {
+			return store.Update{}, err
+		}
+		return decide.Owe(ledger, failures, p.engine.now())
 	}
-	return nil
+	update, err := plan()
+	if err != nil || len(update.Waves) == 0 {
+		return err
+	}
+	for _, w := range update.Waves {
+		p.touch(w.After.Issue()).changed = true
+	}
+	return p.record(ctx, plan)
 }
 
-func sorted(set map[int]bool) []int { return slices.Sorted(maps.Keys(set)) }
+func (p *pass) rounds(ctx context.Context, next round) (replies []decide.Reply, err error) {
+	var failures []error
+	for i := range maxRounds {
+		result, err := p.round(ctx, next)
+		failures = append(failures, err)
+		if i == 0 {
+			replies = result.replies
+		}
+		if len(result.again) == 0 && !result.reschedule {
+			break
+		}
+		p.seen.Runs.Expire()
+		next = round{look: result.again, follow: next.follow}
+	}
+	return replies, errors.Join(failures...)
+}

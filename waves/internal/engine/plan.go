@@ -2,103 +2,110 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"errors"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
-	"landfall/internal/voice"
-	"landfall/waves/internal/admission"
-	"landfall/waves/internal/contract"
+	"landfall/internal/view"
+	"landfall/waves/internal/command"
+	"landfall/waves/internal/decide"
 	"landfall/waves/internal/need"
+	"landfall/waves/internal/render"
 	"landfall/waves/internal/store"
 )
 
-const planKind = "plan"
+const planReason = "the plan of an outsider's issue"
 
-// planText shows a draft. Only a plan that is shown whole carries the mark that lets it be admitted.
-func (s *session) planText(ctx context.Context, draft *contract.Contract) (string, error) {
-	board, _, err := s.readBoard(ctx)
-	verdict := board.Classify(draft.Issue(), draft.Identities.Scope)
-	text := fmt.Sprintf("**Plan for wave %d.** Nothing has been written to the ledger.\n\n%s\n\n**Verdict:** `%s`. %s",
-		draft.Issue(), admission.Describe(draft), verdict.Decision, verdict.Reason)
-	if len(text) > maxPlan {
-		return fmt.Sprintf("The plan for wave %d is too long for a comment. `landfall wave plan %[1]d --json` prints it; or shorten the issue.", draft.Issue()), err
+// draftPlan drafts an issue, and words its plan.
+func (r *reader) draftPlan(ctx context.Context, number int) (forge.Issue, Reply, error) {
+	issue, err := r.seen.Drafts.Issue(ctx, number)
+	if err != nil {
+		return issue, Reply{}, err
 	}
-	return voice.Sign(text, voice.Mark{Kind: planKind, Key: draft.Wave().Digest}), err
+	draft, err := r.seen.Drafts.Draft(ctx, issue)
+	if err != nil {
+		return issue, Reply{}, err
+	}
+	all, err := r.standings(ctx)
+	if err != nil {
+		return issue, Reply{}, err
+	}
+	outsider, err := r.seen.Drafts.ByOutsider(ctx, issue)
+	if err != nil {
+		return issue, Reply{}, err
+	}
+	data, err := store.Encode(draft, nil)
+	return issue, Reply{Text: render.Plan(draft, all.verdict(draft), outsider), Contract: data}, err
 }
 
-func (s *session) planReply(ctx context.Context, req Request) (Reply, error) {
-	issue, err := s.readIssue(ctx, req.Issue)
-	if err != nil {
-		return Reply{}, err
+// forPlanner reports whether a /plan is for the planner, and so changes the ledger.
+func (r *reader) forPlanner(ctx context.Context, number int, c command.Plan) (bool, error) {
+	if c.Split || r.view.Config.Waves.Planner == "" {
+		return c.Split, nil
 	}
-	draft, err := s.draft(ctx, issue)
-	if err != nil {
-		return Reply{}, err
-	}
-	var reply Reply
-	if reply.Contract, err = store.Encode(draft, nil); err != nil {
-		return Reply{}, err
-	}
-	if reply.Text, err = s.planText(ctx, draft); err != nil || req.ID != "" || req.By == "" {
+	issue, err := r.seen.Drafts.Issue(ctx, number)
+	return err == nil && len(issue.Body) <= need.MaxSize && len(need.Parse(issue.Body).Scope) == 0, err
+}
+
+func (p *pass) plan(ctx context.Context, order decide.Order) (Reply, error) {
+	issue, reply, err := p.draftPlan(ctx, order.Issue)
+	if err != nil || order.ID != "" || order.By == "" {
 		return reply, err
 	}
 	// At a terminal nobody posts the reply, and an outsider's issue needs its plan on record.
-	if writer, err := s.v.Voice.IsWriter(ctx, forge.User{Login: req.By}); !writer {
+	if writer, err := p.view.Voice.IsWriter(ctx, forge.User{Login: order.By}); !writer {
 		return reply, forge.Ignore(err, forge.ErrForbidden)
 	}
-	if planned, err := s.planned(ctx, issue, req); err != nil || planned {
+	if seen, err := p.seen.Drafts.WasSeen(ctx, issue, order.Before); seen || err != nil {
 		return reply, err
 	}
-	return reply, s.postPlan(ctx, issue.Number, reply.Text)
+	return reply, p.write.Post(ctx, order.Issue, reply.Text, planReason)
 }
 
-func (s *session) postPlan(ctx context.Context, issue int, text string) error {
-	return s.do(ctx, "comment", voice.Subject(issue), "the plan of an outsider's issue", func(ctx context.Context) error {
-		_, err := s.v.Voice.Post(ctx, issue, text)
+// withPlan adds the plan to a refusal for the lack of one. It returns any other error as it is.
+func (p *pass) withPlan(ctx context.Context, order decide.Order, err error) error {
+	refusal, refused := errors.AsType[*change.Refusal](err)
+	if !refused || refusal.Code != command.PlanNotShown {
 		return err
-	})
+	}
+	_, plan, err := p.draftPlan(ctx, order.Issue)
+	if err == nil && order.ID == "" {
+		err = p.write.Post(ctx, order.Issue, plan.Text, planReason)
+	}
+	if err != nil {
+		return err
+	}
+	return change.RefuseAs(refusal.Code, "%s\n\n%s", refusal.Text, plan.Text)
 }
 
-// planned reports whether the issue's text can be taken as what the command's giver saw: it is a
-// writer's, or it is that of the last plan before the command.
-func (s *session) planned(ctx context.Context, issue forge.Issue, req Request) (bool, error) {
-	if trusted, err := s.v.Voice.Trusts(ctx, issue.Author); trusted && !issue.Author.App || err != nil {
-		return trusted, err
-	}
-	comments, err := s.v.Repo.Comments(ctx, issue.Number)
+// Open opens the issue that a need file describes, or finds the open one that says the same. A need
+// that could not be admitted opens none. In a dry run the number may be 0.
+func (e *Engine) Open(
+	ctx context.Context, v *view.View, apply *change.Applier, title, body string,
+) (number int, draft Reply, err error) {
+	c, err := e.read(v).seen.Drafts.Draft(ctx, forge.Issue{Title: title, Body: body})
 	if err != nil {
-		return false, err
+		return 0, draft, err
 	}
-	for _, c := range slices.Backward(comments) {
-		marks, err := s.v.Voice.Marks(ctx, c.Author, c.Body)
-		if err != nil {
-			return false, err
+	draft.Text = render.Terms(c)
+	draft.Contract, err = store.Encode(c, nil)
+	if err != nil {
+		return 0, draft, err
+	}
+	open, err := v.Repo.Issues(ctx, forge.IssueQuery{OpenOnly: true})
+	if err != nil {
+		return 0, draft, err
+	}
+	for _, issue := range open {
+		if need.Digest(issue.Title, issue.Body) == c.Wave().Digest {
+			return issue.Number, draft, nil
 		}
-		if i := slices.IndexFunc(marks, func(m voice.Mark) bool { return m.Kind == planKind }); i >= 0 && (req.Before == 0 || c.ID < req.Before) {
-			return marks[i].Key == need.Digest(issue.Title, issue.Body), nil
-		}
 	}
-	return false, nil
-}
-
-// vetted drafts an issue whose text nobody can have swapped under the command.
-func (s *session) vetted(ctx context.Context, issue forge.Issue, req Request) (*contract.Contract, error) {
-	draft, err := s.draft(ctx, issue)
-	if err != nil {
-		return nil, err
+	create := func(ctx context.Context) error {
+		issue, err := v.Repo.CreateIssue(ctx, title, body)
+		number = issue.Number
+		return err
 	}
-	if planned, err := s.planned(ctx, issue, req); err != nil || planned {
-		return draft, err
-	}
-	plan, err := s.planText(ctx, draft)
-	if err == nil && req.ID == "" {
-		err = s.postPlan(ctx, issue.Number, plan)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return nil, change.Refuse("**Not yet.** The issue's author has no write access and can edit it at any time, so only a text whose plan was posted before the command is taken. "+
-		"Read this plan, then give `/%s` again.\n\n%s", req.Command, plan)
+	err = apply.Apply(ctx, change.Change{Action: "open issue", Subject: title, Reason: "from the need file", Do: create})
+	return number, draft, err
 }

@@ -4,59 +4,101 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
-	"landfall/internal/markdown"
-	"landfall/internal/voice"
+	"landfall/waves/internal/command"
 	"landfall/waves/internal/contract"
-	"landfall/waves/internal/labels"
+	"landfall/waves/internal/decide"
+	"landfall/waves/internal/render"
 )
 
-// dispatchByLabel takes the label for a /dispatch by whoever added it, and then takes it off.
-func (s *session) dispatchByLabel(ctx context.Context, number int) error {
-	events, err := s.v.Repo.Timeline(ctx, number)
+// labelling is the label wave/ready, taken for a /dispatch by whoever added it.
+type labelling struct {
+	order decide.Order
+	// refusal is set if they may not give that.
+	refusal error
+}
+
+func (p *pass) readLabels(ctx context.Context, ready map[int]bool) ([]labelling, error) {
+	var labelled []labelling
+	var failures []error
+	for _, issue := range slices.Sorted(maps.Keys(ready)) {
+		events, err := p.view.Repo.Timeline(ctx, issue)
+		order, found := labelOrder(issue, events)
+		if err == nil && found {
+			err = p.authorize(ctx, order)
+		}
+		if _, refused := errors.AsType[*change.Refusal](err); found && (err == nil || refused) {
+			labelled = append(labelled, labelling{order: order, refusal: err})
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("wave %d: %w", issue, err))
+		}
+	}
+	return labelled, errors.Join(failures...)
+}
+
+// labelOrder finds none if another pass has just taken the label off.
+func labelOrder(issue int, events []forge.TimelineEvent) (order decide.Order, found bool) {
+	before := int64(1)
+	for _, event := range events {
+		if event.Kind == forge.Commented {
+			before = max(before, event.ID+1)
+		}
+		if event.Label == contract.LabelReady {
+			id := "label:" + strconv.FormatInt(event.ID, 10)
+			order = decide.Order{Issue: issue, Command: command.Dispatch{}, By: event.Actor.Login, ID: id, Before: before, At: event.At}
+			found = event.Kind == forge.Labeled
+		}
+	}
+	return order, found
+}
+
+func ordersOf(labelled []labelling) []decide.Order {
+	var orders []decide.Order
+	for _, l := range labelled {
+		if l.refusal == nil {
+			orders = append(orders, l.order)
+		}
+	}
+	return orders
+}
+
+// answerLabels takes each label off that has been acted on, and says why if it started nothing.
+func (p *pass) answerLabels(ctx context.Context, labelled []labelling, replies []decide.Reply) error {
+	var failures []error
+	for _, l := range labelled {
+		err := l.refusal
+		switch {
+		case err != nil:
+		case len(replies) == 0:
+			err = errors.New("its label wave/ready is left for the next pass")
+		default:
+			err, replies = p.withPlan(ctx, l.order, replies[0].Err), replies[1:]
+		}
+		if err := p.answerLabel(ctx, l, err); err != nil {
+			failures = append(failures, fmt.Errorf("wave %d: %w", l.order.Issue, err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (p *pass) answerLabel(ctx context.Context, l labelling, err error) error {
+	const reason = "the label was refused"
+	if refusal, refused := errors.AsType[*change.Refusal](err); refused {
+		text := "The label `wave/ready` started nothing, and was taken off.\n\n" + refusal.Text
+		if l.refusal == nil {
+			err = p.write.Say(ctx, l.order.Issue, render.Mark(l.order.ID), text, reason)
+		} else { // one comment for all, so that nobody can flood the issue
+			err = p.write.Keep(ctx, l.order.Issue, render.Mark("label"), text, reason)
+		}
+	}
 	if err != nil {
 		return err
 	}
-	req, found := Request{Command: "dispatch", Issue: number, Before: 1}, -1
-	for i, event := range events {
-		if event.Label == contract.LabelReady {
-			found = i
-		}
-	}
-	if found < 0 || events[found].Kind != forge.Labeled {
-		return nil // another pass has just taken it off
-	}
-	added := events[found]
-	for _, event := range events[:found] {
-		if event.Kind == forge.Commented {
-			req.Before = max(req.Before, event.ID+1)
-		}
-	}
-	req.By, req.ID = added.Actor.Login, "label:"+strconv.FormatInt(added.ID, 10)
-	writer, err := s.v.Voice.IsWriter(ctx, added.Actor)
-	switch {
-	case err != nil && !forge.Passing(err):
-		err = change.Refuse("Who has write access could not be checked: %s. Add the label again once that is mended.", markdown.Code(err.Error()))
-	case err == nil && !writer:
-		err = change.Refuse("It needs write access to this repository, which %s does not have. Ask a maintainer to add it.", markdown.Code(req.By))
-	case err == nil:
-		_, err = s.command(ctx, req, s.queue)
-	}
-	if refusal, refused := errors.AsType[*change.Refusal](err); refused {
-		text, mark := "The label `wave/ready` started nothing, and was taken off.\n\n"+refusal.Text, voice.Mark{Kind: "wave", Key: req.ID}
-		if writer {
-			err = s.say(ctx, number, mark, text, "the label was refused")
-		} else { // so that nobody can flood the issue
-			err = s.keep(ctx, number, voice.Mark{Kind: "wave", Key: "label"}, text, "the label was refused")
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("wave %d: %w", number, err)
-	}
-	delete(s.mem.issues, number)
-	carrier := forge.Issue{Number: number, Labels: []string{contract.LabelReady}}
-	return s.apply.Apply(ctx, labels.Set(s.v.Repo, carrier, contract.LabelReady, false, "it has been acted on")...)
+	p.seen.Issues.Forget(l.order.Issue)
+	return p.write.TakeOffReady(ctx, l.order.Issue)
 }

@@ -16,21 +16,45 @@ const (
 	spent       = 100
 )
 
-// Board returns a board with the routes as they stand now, and no waves. snap may be nil.
-func (s *State) Board(cfg config.Waves, snap *Snapshot, now time.Time) schedule.Board {
+// Shared is a pool that other repositories use too. Common includes this one's figures.
+type Shared struct {
+	Common
+	Daily config.Budget
+	Share schedule.Share
+}
+
+// Board returns a board with the routes as they stand now, and no waves. shared and snap may be nil.
+// For a shared pool, the config's limits bound this repository's part of it.
+func (s *State) Board(shared map[string]Shared, cfg config.Waves, snap *Snapshot, now time.Time) schedule.Board {
 	if snap == nil {
 		snap = &Snapshot{}
 	}
 	b := schedule.Board{Difficulty: map[string][]string{}, Shared: cfg.Shared, Solo: cfg.Solo}
 	for _, route := range cfg.Routes {
 		r := schedule.Route{Name: route.Name, Pool: poolOf(route), Tier: route.Tier, Cap: s.Cap(route)}
+		r.PoolCap = cfg.Pools[r.Pool].Lanes
 		if enabled := snap.Routes[r.Name].Enabled; enabled != nil {
 			r.Off = !*enabled
 		}
-		if until := s.Pools[r.Pool].RestsUntil; until.After(now) {
-			r.Resting, r.Until = true, until
+		if outage, out := s.Outages[r.Name]; out {
+			r.Off, r.Outage = true, outage.Reason
 		}
-		heed(&r, snap.windows(r.Pool, cfg.Routes), now)
+		own, windows := s.Pools[r.Pool], snap.windows(r.Pool, cfg.Routes)
+		pool, isShared := shared[r.Pool]
+		if isShared {
+			r.Share = &pool.Share
+			pool.heed(&r, pool.Daily, now)
+		} else {
+			windows = append(windows, s.Usage[r.Pool].Windows...)
+		}
+		if !isShared || !own.Assumed { // another repository may have ended an assumed rest
+			rest(&r, own.RestsUntil, now)
+		}
+		if s.SpentOn(r.Pool, now).Reaches(cfg.Pools[r.Pool].Daily) {
+			r.DaySpent = true
+			rest(&r, Midnight(now), now)
+		}
+		heed(&r, windows, now)
 		b.Routes = append(b.Routes, r)
 	}
 	for level, names := range cfg.Difficulty {
@@ -40,6 +64,12 @@ func (s *State) Board(cfg config.Waves, snap *Snapshot, now time.Time) schedule.
 }
 
 func poolOf(route config.Route) string { return cmp.Or(route.Pool, route.Name) }
+
+func rest(r *schedule.Route, until, now time.Time) {
+	if until.After(now) {
+		r.Resting, r.Until = true, later(r.Until, until)
+	}
+}
 
 // heed applies usage windows. One whose reset has passed says nothing any more.
 func heed(r *schedule.Route, windows []Window, now time.Time) {

@@ -106,7 +106,7 @@ func TestARestHoldsTheWholePool(t *testing.T) {
 	var s governor.State
 	want := func(states string, after time.Duration) {
 		t.Helper()
-		if got := describe(s.Board(routes(), nil, noon().Add(after))); got != states {
+		if got := describe(s.Board(nil, routes(), nil, noon().Add(after))); got != states {
 			t.Errorf("got %q, want %q", got, states)
 		}
 	}
@@ -137,12 +137,12 @@ func TestWhatASnapshotDoes(t *testing.T) {
 		`{"routes": {"b": {"windows": [{"used_percent": 100, "resets_at": null}]}}}`:                        "rests rests ok",
 	} {
 		snap, err := governor.ParseSnapshot([]byte(text))
-		if got := describe(new(governor.State).Board(routes(), snap, noon())); err != nil || got != want {
+		if got := describe(new(governor.State).Board(nil, routes(), snap, noon())); err != nil || got != want {
 			t.Errorf("%s gives %q, %v; want %q", text, got, err, want)
 		}
 	}
 	snap := &governor.Snapshot{Difficulty: map[string][]string{"Hard": {"c", "unlisted"}, "new": {"a"}}}
-	if diff := cmp.Diff(map[string][]string{"hard": {"c", "a", "b"}}, new(governor.State).Board(routes(), snap, noon()).Difficulty); diff != "" {
+	if diff := cmp.Diff(map[string][]string{"hard": {"c", "a", "b"}}, new(governor.State).Board(nil, routes(), snap, noon()).Difficulty); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -179,7 +179,7 @@ func TestTheSnapshotIsCachedAndItsLackFiltersNothing(t *testing.T) {
 	}
 }
 
-func TestStoredState(t *testing.T) {
+func TestSavingKeepsUnknownKeysAndANewerFile(t *testing.T) {
 	// A dry run on a ledger that does not exist yet makes no request.
 	v := &view.View{Refs: gitremote.Refs{Targets: map[string]string{"refs/heads/master": strings.Repeat("a", 40)}}}
 	l := ledger.Open(v, change.NewApplier(true, slog.New(slog.DiscardHandler)), nil)
@@ -208,7 +208,7 @@ func FuzzSnapshot(f *testing.F) {
 	f.Add([]byte(`{"pools": {"p": {"windows": [{"used_percent": 100, "resets_at": 1}]}}, "difficulty": {"hard": ["c", "c"]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		snap, _ := governor.ParseSnapshot(data)
-		if b := new(governor.State).Board(routes(), snap, noon()); len(b.Routes) != 3 || len(b.Difficulty["hard"]) != 3 {
+		if b := new(governor.State).Board(nil, routes(), snap, noon()); len(b.Routes) != 3 || len(b.Difficulty["hard"]) != 3 {
 			t.Fatalf("the snapshot added or dropped a route: %+v", b)
 		}
 	})

@@ -22,20 +22,20 @@ const (
 	patience    = 5 * time.Second
 )
 
-// Snapshot is an operator's word on the routes. Every key is optional; docs/routes.md describes it.
+// Snapshot is what an operator reports of the routes. Every key is optional; docs/routes.md describes it.
 type Snapshot struct {
 	Routes     map[string]RouteReport `json:"routes"`
 	Pools      map[string]PoolReport  `json:"pools"`
 	Difficulty map[string][]string    `json:"difficulty"`
 }
 
-// RouteReport is the word on one route. Its windows count for its whole pool.
+// RouteReport is what is reported of one route. Its windows count for its whole pool.
 type RouteReport struct {
 	Enabled *bool    `json:"enabled"`
 	Windows []Window `json:"windows"`
 }
 
-// PoolReport is the word on one pool.
+// PoolReport is what is reported of one pool.
 type PoolReport struct {
 	Windows []Window `json:"windows"`
 }

@@ -7,6 +7,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"landfall/waves/internal/ledger"
@@ -24,6 +26,11 @@ const (
 type State struct {
 	Routes map[string]Route `json:"routes,omitempty"`
 	Pools  map[string]Pool  `json:"pools,omitempty"`
+	// Usage is by pool, and Outages by route.
+	Usage   map[string]Usage  `json:"usage,omitempty"`
+	Outages map[string]Outage `json:"outages,omitempty"`
+	// Throttles is by route.
+	Throttles map[string]Throttle `json:"throttles,omitempty"`
 	// Fault is why the stored file could not be read as it stands, or nil.
 	Fault error `json:"-"`
 
@@ -46,7 +53,8 @@ func Load(ctx context.Context, r ledger.Reader) (*State, error) {
 	}
 	s := decode(data)
 	if fault := s.Fault; errors.Is(fault, ledger.ErrDamaged) {
-		if data, err = r.LastReadable(ctx, Path, func(old []byte) bool { return !errors.Is(decode(old).Fault, ledger.ErrDamaged) }); err != nil {
+		data, err = r.LastReadable(ctx, Path, func(old []byte) bool { return !errors.Is(decode(old).Fault, ledger.ErrDamaged) })
+		if err != nil {
 			return nil, err
 		}
 		s = decode(data)
@@ -62,6 +70,19 @@ func decode(data []byte) *State {
 		s.Fault = ledger.Decode(data, schema, s)
 	}
 	return s
+}
+
+// Clone returns a copy that can be changed.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.Routes, clone.Pools = maps.Clone(s.Routes), maps.Clone(s.Pools)
+	clone.Usage, clone.Outages = maps.Clone(s.Usage), maps.Clone(s.Outages)
+	clone.Throttles = maps.Clone(s.Throttles)
+	for name, route := range clone.Routes {
+		route.Samples = slices.Clone(route.Samples)
+		clone.Routes[name] = route
+	}
+	return &clone
 }
 
 // Save writes the state if it has changed. A file of a newer schema is left as it is, so that it
@@ -101,4 +122,7 @@ func (s *State) Succeeded(pool string, at time.Time) {
 	if rest := s.Pools[pool]; rest.Assumed && at.Unix() >= rest.RestsUntil.Add(-AssumedRest).Unix() {
 		delete(s.Pools, pool)
 	}
+	usage := s.Usage[pool]
+	usage.Succeeded = later(usage.Succeeded, at.UTC())
+	s.setUsage(pool, usage)
 }

@@ -19,13 +19,21 @@ type Digest struct {
 	// Summary is one line of plain text.
 	Summary string  `json:"summary"`
 	Waves   []Brief `json:"waves"`
+	// Spend sums those waves'.
+	Spend contract.Spend `json:"spend"`
 	// Faults names the ledger's files that cannot be read as they stand.
 	Faults []string `json:"faults"`
 	period Period
+	// joined is set for one of several repositories.
+	joined bool
 }
 
 // Brief is one wave in a digest.
 type Brief struct {
+	// Repo is set in a digest of several repositories.
+	Repo string `json:"repo,omitempty"`
+	repo forge.RepoName
+
 	Issue int            `json:"issue"`
 	Title string         `json:"title"`
 	Phase contract.Phase `json:"phase"`
@@ -36,8 +44,21 @@ type Brief struct {
 	Verification []Obligation `json:"verification"`
 	// Detail is Markdown: what it waits for, why it is blocked, who builds it or where it landed.
 	Detail string `json:"detail"`
+	// WaitingFor is plain text that follows "waits for", and Needs is set for a wave that waits for a person.
+	WaitingFor string          `json:"waiting_for,omitempty"`
+	Needs      *contract.Needs `json:"needs,omitempty"`
 	// Failures counts its failed attempts.
-	Failures int `json:"failed_attempts"`
+	Failures int            `json:"failed_attempts"`
+	Spend    contract.Spend `json:"spend"`
+	// request is Markdown: why it needs a person, and what they are to do.
+	request string
+}
+
+// Wait is what an open wave waits for.
+type Wait struct {
+	// For is Markdown that follows "waits for", or "". Do is Markdown too: what its person is to do.
+	For, Do string
+	Needs   *contract.Needs
 }
 
 // Period is how far a digest looks back: for a length of time, or else to a moment.
@@ -53,8 +74,8 @@ func (p Period) String() string {
 	return "in the last " + duration(p.Last.Seconds())
 }
 
-// Digest gathers the digest. waits says, in Markdown, what each queued wave waits for.
-func (r Reporter) Digest(ctx context.Context, period Period, waits map[int]string) (*Digest, error) {
+// Digest gathers the digest. waits is by issue.
+func (r Reporter) Digest(ctx context.Context, period Period, waits map[int]Wait) (*Digest, error) {
 	d := &Digest{Since: period.Since.UTC(), Waves: []Brief{}, Faults: []string{}, period: period}
 	if period.Last != 0 {
 		d.Since = r.View.Refs.At.Add(-period.Last).UTC()
@@ -70,12 +91,12 @@ func (r Reporter) Digest(ctx context.Context, period Period, waits map[int]strin
 		}
 		if c := e.Contract; c != nil {
 			contracts, d.Waves = append(contracts, c), append(d.Waves, r.brief(c, waits[e.Issue]))
+			d.Spend = d.Spend.Plus(c.Wave().Spend())
 		}
 	}
 	err = each(ctx, len(contracts), func(ctx context.Context, i int) (err error) {
 		if c, b := contracts[i], &d.Waves[i]; c.Phase == contract.Landed {
-			b.Verification, err = r.verification(ctx, c, r.provable(c, work{}))
-			b.Verified = evidenced(b.Verification)
+			b.Verification, b.Verified, err = r.evidence(ctx, c)
 		}
 		return err
 	})
@@ -83,9 +104,9 @@ func (r Reporter) Digest(ctx context.Context, period Period, waits map[int]strin
 	return d, err
 }
 
-func (r Reporter) brief(c *contract.Contract, wait string) Brief {
+func (r Reporter) brief(c *contract.Contract, wait Wait) Brief {
 	w, p := c.Wave(), &page{room: room{entries: 1, letters: 200}, links: r.View.Repo.Links()}
-	b := Brief{Issue: w.Issue, Title: r.clean(w.Title), Phase: c.Phase, At: c.Since().At, Verification: []Obligation{}}
+	b := Brief{Issue: w.Issue, Title: r.clean(w.Title), Phase: c.Phase, At: c.Since().At, Verification: []Obligation{}, Spend: w.Spend()}
 	for _, a := range w.Attempts {
 		if a.Outcome == contract.Failed {
 			b.Failures++
@@ -103,15 +124,25 @@ func (r Reporter) brief(c *contract.Contract, wait string) Brief {
 		b.Detail = "done at " + p.commit(w.Head)
 	case c.Phase == contract.Building && running != nil:
 		b.Detail = fmt.Sprintf("attempt %d on %s", running.Number, p.code(r.clean(running.Builder())))
-	case wait != "":
-		b.Detail = "waits for " + wait
 	}
+	if wait.For != "" {
+		b.Detail = strings.TrimPrefix(b.Detail+"; waits for "+wait.For, "; ")
+	}
+	b.WaitingFor, b.Needs = strings.ReplaceAll(wait.For, "`", ""), wait.Needs
+	b.request = "waits for " + wait.For + "."
+	if w.Block != nil && w.Block.Detail != "" {
+		b.request += " " + strings.TrimSuffix(r.clean(w.Block.Detail), ".") + "."
+	}
+	b.request += " To move it: " + wait.Do + "."
 	return b
 }
 
 // sections is the order of a digest: what needs a person comes first.
 func sections() []contract.Phase {
-	return []contract.Phase{contract.Blocked, contract.Review, contract.Landed, contract.Building, contract.Queued, contract.Approved, contract.Cancelled}
+	return []contract.Phase{
+		contract.Blocked, contract.Review, contract.Draft, contract.Landed, contract.Building, contract.Queued, contract.Approved,
+		contract.Cancelled,
+	}
 }
 
 func (d *Digest) in(phase contract.Phase) []Brief {
@@ -148,7 +179,20 @@ func (d *Digest) summary() string {
 func (d *Digest) Markdown(links forge.Links) string { return whole(links, d.write) }
 
 func (d *Digest) write(p *page) {
+	if needy := slices.DeleteFunc(slices.Clone(d.Waves), func(b Brief) bool { return b.Needs == nil }); len(needy) > 0 {
+		p.linef("### Needs you\n")
+		rows(p, needy, "- and %d more", func(b Brief) {
+			if len(b.request) > p.letters {
+				b.request = "waits for " + p.code(b.WaitingFor)
+			}
+			p.linef("- %s: %s %s %s", p.code(b.Needs.Who), p.wave(b), p.code(b.Title), b.request)
+		})
+		p.linef("")
+	}
 	p.linef("**%s**", d.Summary)
+	if len(d.Waves) > 0 {
+		p.linef("\nSpend: %s", spend(d.Spend))
+	}
 	for _, phase := range sections() {
 		waves := d.in(phase)
 		if name := nameOf(phase); len(waves) > 0 {
@@ -167,12 +211,19 @@ func (d *Digest) write(p *page) {
 			if b.Failures > 0 {
 				facts = append(facts, count(b.Failures, "failed attempt"))
 			}
+			if !b.Spend.IsZero() {
+				facts = append(facts, spend(b.Spend))
+			}
 			facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" || len(fact) > p.letters })
-			p.linef("- %s %s: %s", p.issue("Wave", b.Issue), p.code(b.Title), strings.Join(facts, "; "))
+			p.linef("- %s %s: %s", p.wave(b), p.code(b.Title), strings.Join(facts, "; "))
 		})
 	}
 	if len(d.Faults) > 0 {
-		p.heading("Files that cannot be read")
+		title := "Files that cannot be read"
+		if d.joined {
+			title = "What cannot be read"
+		}
+		p.heading(title)
 		rows(p, d.Faults, "- and %d more", func(fault string) { p.linef("- %s", p.code(fault)) })
 	}
 }
@@ -186,6 +237,9 @@ func (r Reporter) Post(ctx context.Context, apply *change.Applier, d *Digest, is
 		slot = min(day, d.period.Last)
 	}
 	mark := voice.Mark{Kind: "digest", Key: fmt.Sprintf("%d %s", r.View.Refs.At.Truncate(slot).Unix(), d.period)}
+	if d.joined { // so that it does not replace the repository's own
+		mark.Key += " of several"
+	}
 	text := fitted(r.View.Repo.Links(), d.write, "This digest was cut to fit in a comment. `landfall wave report --since` prints all of it.")
 	changes, err := r.View.Voice.Keep(ctx, issue, mark, text, d.Summary)
 	if err != nil {

@@ -61,22 +61,30 @@ func (r Reporter) gather(ctx context.Context, c *contract.Contract) (*Report, er
 	report := &Report{
 		Issue: w.Issue, Title: r.clean(w.Title), Generation: w.Generation, Phase: c.Phase, Landing: w.Landing, URL: r.url(w.Issue),
 		Admission: r.admission(c), Items: itemsOf(r.clean(c.Identities.Need)), Notes: r.notes(c), Time: r.timeOf(c),
+		Spend: w.Spend(), Alone: w.Alone,
+	}
+	if w.Split != nil {
+		return report, r.gatherChildren(ctx, c, report)
 	}
 	work, err := r.work(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	if report.Commits, err = r.commits(ctx, c, work, report.Items); err != nil {
+	report.Commits, err = r.commits(ctx, c, work, report.Items)
+	if err != nil {
 		return nil, err
 	}
 	assign(report.Items, report.Commits)
-	if report.Verification, err = r.verification(ctx, c, r.provable(c, work)); err != nil {
+	report.Verification, err = r.verification(ctx, c, r.provable(c, work))
+	if err != nil {
 		return nil, err
 	}
-	if report.Scope, err = r.scope(ctx, c, work); err != nil {
+	report.Scope, err = r.scope(ctx, c, work)
+	if err != nil {
 		return nil, err
 	}
-	if report.Concurrency, err = r.neighbours(ctx, c, work); err != nil {
+	report.Concurrency, err = r.neighbours(ctx, c, work)
+	if err != nil {
 		return nil, err
 	}
 	report.Verified = c.Phase == contract.Landed && evidenced(report.Verification)

@@ -6,27 +6,28 @@ import (
 	"strconv"
 	"strings"
 
+	"landfall/internal/lazy"
 	"landfall/internal/markdown"
 )
 
 var (
-	numberedLine = regexp.MustCompile(`^(\s*)(?:[-*+]\s+)?(?:\[[ xX]\]\s+)?\(?(\d{1,4})[.)]\s+(?:\[[ xX]\]\s+)?(\S.*)`)
-	bulletLine   = regexp.MustCompile(`^(\s*)()[-*+•]\s+(?:\[[ xX]\]\s+)?(\S.*)`)
-	inlineNumber = regexp.MustCompile(`(?:^|[\s:;,.])(\(?(\d{1,4})\))`)
-	itemTrailer  = regexp.MustCompile(`(?im)^[ \t]*wave-items?[ \t]*:(.*)$`)
-	itemRange    = regexp.MustCompile(`^#?\(?(\d{1,4})(?:[-–](\d{1,4}))?[.)]?$`)
-	joiningWords = regexp.MustCompile(`(?i)[\s,;]+(?:and|then)?[\s,;]*$`)
+	numberedLine = lazy.Compile(`^(\s*)(?:[-*+]\s+)?(?:\[[ xX]\]\s+)?\(?(\d{1,4})[.)]\s+(?:\[[ xX]\]\s+)?(\S.*)`)
+	bulletLine   = lazy.Compile(`^(\s*)()[-*+•]\s+(?:\[[ xX]\]\s+)?(\S.*)`)
+	inlineNumber = lazy.Compile(`(?:^|[\s:;,.])(\(?(\d{1,4})\))`)
+	itemTrailer  = lazy.Compile(`(?im)^[ \t]*wave-items?[ \t]*:(.*)$`)
+	itemRange    = lazy.Compile(`^#?\(?(\d{1,4})(?:[-–](\d{1,4}))?[.)]?$`)
+	joiningWords = lazy.Compile(`(?i)[\s,;]+(?:and|then)?[\s,;]*$`)
 )
 
 // itemsOf finds an objective's items: a numbered list, "(1) … (2) …" within a text, or a list of
 // bullets. An objective with none of them is its own one item.
 func itemsOf(objective string) []Item {
-	best := listed(objective, numberedLine)
+	best := listed(objective, numberedLine())
 	if within := inline(objective); len(within) > max(1, len(best)) {
 		best = within
 	}
 	if len(best) == 0 {
-		best = listed(objective, bulletLine)
+		best = listed(objective, bulletLine())
 	}
 	if len(best) == 0 {
 		best = []Item{{Number: 1, Text: objective}}
@@ -68,12 +69,12 @@ func listed(objective string, marker *regexp.Regexp) []Item {
 func inline(objective string) []Item {
 	var items []Item
 	from := 0
-	for _, at := range inlineNumber.FindAllStringSubmatchIndex(objective, -1) {
+	for _, at := range inlineNumber().FindAllStringSubmatchIndex(objective, -1) {
 		if objective[at[4]:at[5]] != strconv.Itoa(len(items)+1) {
 			continue
 		}
 		if len(items) > 0 {
-			items[len(items)-1].Text = joiningWords.ReplaceAllString(objective[from:at[2]], "")
+			items[len(items)-1].Text = joiningWords().ReplaceAllString(objective[from:at[2]], "")
 		}
 		items, from = append(items, Item{Number: len(items) + 1, Text: objective[at[3]:]}), at[3]
 	}
@@ -83,9 +84,9 @@ func inline(objective string) []Item {
 // carried lists the items that a commit's Wave-Item trailers name, as in "2", "1, 3" or "1-3".
 func carried(message string, items []Item) []int {
 	numbers := []int{}
-	for _, trailer := range itemTrailer.FindAllStringSubmatch(message, -1) {
+	for _, trailer := range itemTrailer().FindAllStringSubmatch(message, -1) {
 		for field := range strings.FieldsSeq(strings.ReplaceAll(trailer[1], ",", " ")) {
-			m := itemRange.FindStringSubmatch(field)
+			m := itemRange().FindStringSubmatch(field)
 			if m == nil && field != "and" && field != "&" {
 				break // the rest is a remark
 			} else if m == nil {

@@ -83,14 +83,7 @@ func (p *page) issue(label string, number int) string {
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 func duration(seconds float64) string {
-	text := (time.Duration(math.Round(seconds)) * time.Second).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
+	return voice.Duration(time.Duration(math.Round(seconds)) * time.Second)
 }
 
 // unmeasured stands for a figure that nobody measured.

@@ -33,7 +33,7 @@ func landed(issue, hoursAgo int, commits ...string) *contract.Contract {
 	c, end := &contract.Contract{}, time.Now().UTC().Truncate(time.Second).Add(-time.Duration(hoursAgo)*time.Hour)
 	c.Identities = contract.Identities{Need: "(1) stream (2) time out", Scope: []string{"src/", "docs/"}}
 	c.Ext.Wave = contract.Wave{Issue: issue, Title: "Wave by @member", Generation: 1, Approver: giteatest.Maintainer, Commits: commits,
-		Landing: &contract.Landing{At: end, Road: contract.ByDone, Branch: "master", Commit: commits[len(commits)-1]}}
+		Landing: &contract.Landing{At: end, By: contract.ByDone, Branch: "master", Commit: commits[len(commits)-1]}}
 	c.Enter(contract.Building, end.Add(-time.Hour), "", "")
 	c.Enter(contract.Landed, end, "", "")
 	return c
@@ -50,7 +50,7 @@ func has(t *testing.T, text string, wants ...string) {
 
 func TestAReportFollowsTheFacts(t *testing.T) {
 	t.Parallel()
-	repo, ctx := giteatest.Shared(t).NewRepo(t), t.Context()
+	repo, ctx := giteatest.Shared(t).NewRepo(t).WithoutActions(), t.Context()
 	repo.Commit("Start", "README.md", "hello\n")
 	first := repo.Commit("Stream\n\nWave-Item: 1", "src/a.go", "a\nb\n", "scratch", "x\n", "CHANGES", "1\n")
 	theirs := repo.Commit("Other work", "lib/b.go", "b\n", "CHANGES", "1\n2\n")
@@ -78,7 +78,8 @@ func TestAReportFollowsTheFacts(t *testing.T) {
 		t.Fatal(err)
 	}
 	prove := func(sha, description string) {
-		if err := repo.As(giteatest.Member).SetStatus(ctx, sha, forge.Status{Context: "landfall/proof/unit", State: forge.Success, Description: description}); err != nil {
+		status := forge.Status{Context: "landfall/proof/unit", State: forge.Success, Description: description}
+		if err := repo.As(giteatest.Member).SetStatus(ctx, sha, status); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -103,8 +104,8 @@ func TestAReportFollowsTheFacts(t *testing.T) {
 			t.Errorf("%q is in:\n%s\n%s", absent, comment, data)
 		}
 	}
-	if !strings.HasPrefix(comment, file) || !slices.Equal(got.Items[0].Commits, []string{first}) {
-		t.Errorf("the file differs from the comment, or the items are %+v", got.Items)
+	if file == "" || !strings.HasPrefix(comment, file) || !slices.Equal(got.Items[0].Commits, []string{first}) {
+		t.Errorf("the file is absent or differs from the comment, or the items are %+v", got.Items)
 	}
 
 	r = reporter(repo)
@@ -135,5 +136,27 @@ func TestAReportFollowsTheFacts(t *testing.T) {
 	again.Ledger = ledger.Open(again.View, apply, nil)
 	if _, err := again.Publish(ctx, apply, c); err != nil || len(apply.Applied()) > 0 {
 		t.Errorf("a second run made %v, %v", apply.Applied(), err)
+	}
+}
+
+func TestWithTrainsAHeadsProofCountsOnlyForItsOwnTree(t *testing.T) {
+	t.Parallel()
+	repo := giteatest.Shared(t).NewRepo(t).WithoutActions()
+	repo.Commit("Start", ".landfall.yml", "waves: {land: auto, train: 8}\n")
+	head := repo.Commit("Work", "src/a.go", "a\n")
+	same, other := repo.Commit("Merge it"), repo.Commit("Merge it onto a push", "lib/b.go", "b\n")
+	repo.Push()
+	err := repo.As(giteatest.Member).SetStatus(t.Context(), head, forge.Status{Context: "landfall/proof/unit", State: forge.Success})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for merge, want := range map[string]bool{same: true, other: false} {
+		c := landed(repo.NewIssue(giteatest.Maintainer, "Work", ""), 1, head)
+		c.Identities.Obligations = []string{"proof:unit"}
+		c.Wave().Landing.Commit, c.Wave().Landing.Head = merge, head
+		got := giteatest.Must(reporter(repo).Publish(t.Context(), giteatest.Applier(), c))(t)
+		if got.Verified != want {
+			t.Errorf("verified is %v, want %v", got.Verified, want)
+		}
 	}
 }

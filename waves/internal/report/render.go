@@ -23,8 +23,13 @@ func (r *Report) Comment(links forge.Links) string {
 
 func (r *Report) write(p *page) {
 	p.linef("**%s**", r.Verdict)
+	if len(r.Children) > 0 {
+		r.writeChildren(p)
+		return
+	}
 	if l := r.Landing; l != nil {
-		p.linef("\nIt reached %s as %s at %s, %s.", p.code(l.Branch), p.commit(l.Commit), moment(l.At), road(p, l))
+		p.linef("\nIt reached %s as %s at %s, %s.", p.code(l.Branch), p.commit(l.Commit), moment(l.At), landedBy(p, l))
+		r.writeRide(p, l.Train)
 	}
 	r.writeAdmission(p)
 	r.writeOutcome(p)
@@ -34,8 +39,8 @@ func (r *Report) write(p *page) {
 	r.writeTime(p)
 }
 
-func road(p *page, l *contract.Landing) string {
-	switch l.Road {
+func landedBy(p *page, l *contract.Landing) string {
+	switch l.By {
 	case contract.ByPull:
 		return "through " + p.issue("pull request", l.Pull)
 	case contract.ByCommit:
@@ -51,7 +56,7 @@ func (r *Report) writeAdmission(p *page) {
 	p.heading("Admission")
 	generation := ""
 	if r.Generation > 1 {
-		generation = fmt.Sprintf(", generation %d,", r.Generation)
+		generation = ", admitted again,"
 	}
 	p.linef("- Contract %s%s for %s", p.code(a.Contract), generation, p.code(cmp.Or(r.Title, a.Objective)))
 	p.linef("- Mode %s, lifecycle %s", p.code(string(a.Mode)), p.code(a.Lifecycle))
@@ -108,11 +113,12 @@ func (r *Report) writeOutcome(p *page) {
 		p.linef("- **Commits that name no item**")
 		commits(untied)
 	}
-	// The last word matters most, so it comes first and is the last to be cut.
+	// The newest notes matter most, so they come first and are the last to be cut.
 	notes := slices.Clone(r.Notes)
 	slices.Reverse(notes)
 	rows(p, notes, "\nAnd the worker's notes on %d earlier attempts.", func(n Note) {
-		p.linef("\nThe worker's notes on attempt %d (%s), in its own words and unchecked:\n\n%s", n.Attempt, p.code(n.Worker), markdown.Block(markdown.Clip(n.Text, p.letters)))
+		p.linef("\nThe worker's notes on attempt %d (%s), in its own words and unchecked:\n\n%s",
+			n.Attempt, p.code(n.Worker), markdown.Block(markdown.Clip(n.Text, p.letters)))
 	})
 }
 
@@ -145,7 +151,8 @@ func (r *Report) writeVerification(p *page) {
 	if r.Phase != contract.Landed {
 		p.linef("\nIn the end a proof counts only for the commit that lands, or the head that is merged.")
 	} else if !r.Verified && r.Landing != nil {
-		p.linef("\nTo clear `%s`, run `landfall wave prove` on %s for a proof, or give `/attest` with the number of an obligation that you checked yourself.",
+		p.linef("\nTo clear `%s`, run `landfall wave prove` on %s for a proof, "+
+			"or give `/attest` with the number of an obligation that you checked yourself.",
 			contract.LabelUnverified, p.commit(r.Landing.Commit))
 	}
 }
@@ -159,7 +166,8 @@ func (r *Report) writeScope(p *page) {
 		paths []string
 	}{
 		{"Promised", s.Promised}, {"Touched", s.Touched}, {"**Outside the scope**", s.Outside},
-		{"**Protected, and not named in the scope**", s.Protected}, {"Promised, but untouched", s.Untouched}, {"Changed, then put back", s.Restored},
+		{"**Protected, and not named in the scope**", s.Protected}, {"Promised, but untouched", s.Untouched},
+		{"Changed, then put back", s.Restored},
 	} {
 		if len(part.paths) > 0 {
 			p.linef("- %s: %s", part.label, p.codes(part.paths))
@@ -189,25 +197,30 @@ func (r *Report) writeConcurrency(p *page) {
 func (r *Report) writeTime(p *page) {
 	t := r.Time
 	p.heading("Time")
-	spent := fmt.Sprintf("Queued %s, building %s, in review %s", duration(t.QueuedSeconds), duration(t.BuildingSeconds), duration(t.ReviewSeconds))
+	spent := fmt.Sprintf("Queued %s, building %s, in review %s",
+		duration(t.QueuedSeconds), duration(t.BuildingSeconds), duration(t.ReviewSeconds))
 	if t.BlockedSeconds > 0 {
 		spent += ", blocked " + duration(t.BlockedSeconds)
 	}
 	if !r.Phase.Finished() {
 		spent += fmt.Sprintf(", not counting the present phase (%s since %s)", r.Phase, moment(t.Since))
 	}
-	p.linef("%s. %s. Measured throughput: %s", spent, count(len(t.Attempts), "attempt"), throughput(t.Throughput))
+	p.linef("%s. %s. Spend: %s. Measured throughput: %s",
+		spent, count(len(t.Attempts), "attempt"), spend(r.Spend), throughput(t.Throughput))
 	if len(t.Attempts) == 0 {
 		return
 	}
-	p.linef("\n| Attempt | Route or worker | Outcome | Time | Units | Throughput |\n|---|---|---|---|---|---|")
-	rows(p, t.Attempts, "| and %d more | | | | | |", func(a Attempt) {
+	p.linef("\n| Attempt | Route or worker | Outcome | Time | Units | Throughput | Spend |\n|---|---|---|---|---|---|---|")
+	rows(p, t.Attempts, "| and %d more | | | | | | |", func(a Attempt) {
 		outcome, took, units := "under way", unmeasured, unmeasured
 		if a.Outcome != "" {
 			outcome, took = markdown.Name(string(a.Outcome)), duration(a.Seconds)
 		}
-		if a.Task == contract.Prove {
+		switch a.Task {
+		case contract.Prove:
 			outcome += " (proofs only)"
+		case contract.Plan:
+			outcome += " (planning)"
 		}
 		if a.Reason != "" && a.Outcome != contract.Succeeded {
 			outcome += ": " + p.cell(a.Reason)
@@ -215,6 +228,15 @@ func (r *Report) writeTime(p *page) {
 		if a.Units > 0 {
 			units = markdown.Clip(strconv.FormatFloat(a.Units, 'f', -1, 64), 20)
 		}
-		p.linef("| %d | %s | %s | %s | %s | %s |", a.Number, p.cell(cmp.Or(a.Route, a.Worker)), outcome, took, units, throughput(a.Throughput))
+		p.linef("| %d | %s | %s | %s | %s | %s | %s |",
+			a.Number, p.cell(cmp.Or(a.Route, a.Worker)), outcome, took, units, throughput(a.Throughput), spend(a.Spend))
 	})
+}
+
+// spend is code, since two dollar signs on a line would make a formula.
+func spend(s contract.Spend) string {
+	if s.IsZero() {
+		return unmeasured
+	}
+	return markdown.Code(s.String())
 }

@@ -27,6 +27,11 @@ type Report struct {
 	Scope        Scope             `json:"scope"`
 	Concurrency  []Neighbour       `json:"concurrency"`
 	Time         Time              `json:"time"`
+	Spend        contract.Spend    `json:"spend"`
+	// Children holds the reports of the waves that it was split into.
+	Children []*Report `json:"children,omitempty"`
+	// Alone says why it could ride no train.
+	Alone string `json:"alone,omitempty"`
 	// URL is the whole report on the ledger branch.
 	URL string `json:"url"`
 }
@@ -94,7 +99,7 @@ type Obligation struct {
 	Commit string `json:"commit,omitempty"`
 	// Detail is the reporter's own words.
 	Detail string `json:"detail,omitempty"`
-	// AttestedBy is set whatever the state: a maintainer's word does not undo a failed proof.
+	// AttestedBy is set whatever the state: an attestation does not undo a failed proof.
 	AttestedBy string `json:"attested_by,omitempty"`
 }
 
@@ -151,4 +156,5 @@ type Attempt struct {
 	Seconds    float64          `json:"seconds"`
 	Units      float64          `json:"units"`
 	Throughput *float64         `json:"throughput"`
+	Spend      contract.Spend   `json:"spend"`
 }

@@ -32,7 +32,7 @@ func (r Reporter) timeOf(c *contract.Contract) Time {
 		took := seconds(start, a.Ended)
 		t.Attempts = append(t.Attempts, Attempt{
 			Number: a.Number, Task: a.Task, Route: a.Route, Worker: r.clean(workerOf(a)), Outcome: a.Outcome, Reason: r.clean(a.Reason),
-			Seconds: took, Units: a.Units, Throughput: rate(a.Units, took),
+			Seconds: took, Units: a.Units, Throughput: rate(a.Units, took), Spend: a.Spend,
 		})
 		if rate(a.Units, took) != nil {
 			units, measured = units+a.Units, measured+took
@@ -100,12 +100,14 @@ func (r Reporter) neighbours(ctx context.Context, c *contract.Contract, own work
 	others = slices.DeleteFunc(others, func(e store.Entry) bool { return e.Issue == c.Issue() || e.Contract == nil || !beside(c, e.Contract) })
 	// A wave that is only approved has run if it has commits. Those come last, since most have none.
 	undispatched := func(e store.Entry) bool { return e.Contract.Phase == contract.Approved }
-	others = slices.Concat(slices.DeleteFunc(slices.Clone(others), undispatched), slices.DeleteFunc(others, func(e store.Entry) bool { return !undispatched(e) }))
+	dispatched := slices.DeleteFunc(slices.Clone(others), undispatched)
+	others = slices.Concat(dispatched, slices.DeleteFunc(others, func(e store.Entry) bool { return !undispatched(e) }))
 	touched := own.touches()
 	for i, e := range others {
 		var theirs work
 		if i < maxNeighbours {
-			if theirs, err = r.work(ctx, e.Contract); err != nil {
+			theirs, err = r.work(ctx, e.Contract)
+			if err != nil {
 				return nil, err
 			}
 		}

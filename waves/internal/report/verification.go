@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"landfall/internal/config"
 	"landfall/internal/forge"
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/proof"
@@ -16,6 +17,12 @@ import (
 // the head that was merged. Until then it is the work's newest commit.
 func (r Reporter) provable(c *contract.Contract, w work) []string {
 	if landing := c.Wave().Landing; landing != nil {
+		switch ride := landing.Train; {
+		case ride != nil && ride.Arrived:
+			return []string{ride.Commit}
+		case ride != nil: // its own head is not the tree that landed
+			return []string{landing.Commit}
+		}
 		return slices.Compact([]string{landing.Commit, cmp.Or(landing.Head, landing.Commit)})
 	}
 	if len(w.commits) == 0 {
@@ -28,7 +35,25 @@ func (r Reporter) provable(c *contract.Contract, w work) []string {
 	return []string{tip}
 }
 
+// sameTrees keeps, where waves land by train, only those of a landed wave's commits that have the tree which landed.
+// The base may have moved in the instant before a lone wave's merge.
+func (r Reporter) sameTrees(ctx context.Context, c *contract.Contract, commits []string) ([]string, error) {
+	settings, landing := r.View.Config.Waves, c.Wave().Landing
+	if settings.Train <= 1 || settings.Land != config.LandAuto || landing == nil || len(commits) < 2 || len(c.Proofs()) == 0 {
+		return commits, nil
+	}
+	changed, err := forge.ChangedPaths(ctx, r.View.Repo, landing.Commit, landing.Head)
+	if len(changed) > 0 {
+		return commits[:1], nil
+	}
+	return commits, forge.Ignore(err, forge.ErrNotFound) // a squashed head is pruned in the end, and its statuses with it
+}
+
 func (r Reporter) verification(ctx context.Context, c *contract.Contract, commits []string) ([]Obligation, error) {
+	commits, err := r.sameTrees(ctx, c, commits)
+	if err != nil {
+		return nil, err
+	}
 	statuses := make([][]forge.Status, len(commits))
 	for i, sha := range commits {
 		var err error
@@ -46,12 +71,13 @@ func (r Reporter) verification(ctx context.Context, c *contract.Contract, commit
 		for i := 0; isProof && o.State == NotRun && i < len(commits); i++ {
 			o.weigh(statuses[i], proof.Context(name), commits[i])
 		}
-		for _, word := range slices.Backward(c.Wave().Attestations) {
-			if word.Obligation != text || word.By == "" {
+		for _, attestation := range slices.Backward(c.Wave().Attestations) {
+			if attestation.Obligation != text || attestation.By == "" {
 				continue
 			}
-			if o.AttestedBy = word.By; o.State == NotRun {
-				o.State, o.By, o.At, o.Detail = Attested, word.By, word.At, word.Note
+			o.AttestedBy = attestation.By
+			if o.State == NotRun {
+				o.State, o.By, o.At, o.Detail = Attested, attestation.By, attestation.At, attestation.Note
 			}
 			break
 		}

@@ -47,14 +47,16 @@ func (r Reporter) work(ctx context.Context, c *contract.Contract) (work, error) 
 		}
 	} else {
 		var err error
-		if own, err = r.Own(ctx, c); err != nil {
+		own, err = r.Own(ctx, c)
+		if err != nil {
 			return work{}, err
 		}
 	}
 	commits := slices.Clone(own[max(0, len(own)-maxCommits):])
 	diffs := make([]forge.Diff, len(commits))
 	err := each(ctx, len(commits), func(ctx context.Context, i int) (err error) {
-		if diffs[i], err = r.View.Repo.CommitDiff(ctx, commits[i].SHA); err == nil && commits[i].Committed.IsZero() {
+		diffs[i], err = r.View.Repo.CommitDiff(ctx, commits[i].SHA)
+		if err == nil && commits[i].Committed.IsZero() {
 			commits[i], err = r.View.Repo.Commit(ctx, commits[i].SHA)
 		}
 		if errors.Is(err, forge.ErrNotFound) {

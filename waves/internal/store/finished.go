@@ -25,7 +25,8 @@ func FinishedSince(ctx context.Context, r ledger.Reader, from, until time.Time) 
 		}
 	}
 	if len(state.Finished) >= maxFinished && !state.Finished[0].Ended.Before(from) {
-		if paths, err = r.List(ctx, ledger.Archive); err != nil {
+		paths, err = r.List(ctx, ledger.Archive)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -40,7 +41,7 @@ func FinishedSince(ctx context.Context, r ledger.Reader, from, until time.Time) 
 		if issue == 0 {
 			continue
 		}
-		e, err := new(Shelf).entry(ctx, r, issue, file)
+		e, err := new(Cache).entry(ctx, r, issue, file)
 		if err != nil {
 			return nil, err
 		}

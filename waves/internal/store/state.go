@@ -28,6 +28,9 @@ type State struct {
 	Finished  []Finished `json:"finished,omitempty"`
 	Draining  []Drain    `json:"draining,omitempty"`
 	Baselines []Baseline `json:"baselines,omitempty"`
+	Lines     []Line     `json:"trains,omitempty"`
+	// FreshStart is when a maintainer accepted the ledger as it stood, after it was deleted or rewound.
+	FreshStart time.Time `json:"fresh_start,omitzero"`
 
 	// Fault says why the file is damaged or too new.
 	Fault error `json:"-"`
@@ -42,6 +45,8 @@ type Finished struct {
 	// Started is when it first built, or zero.
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended"`
+	// Branch is where it landed.
+	Branch string `json:"branch,omitempty"`
 	// Commits holds the abbreviated ids of its last landed commits, parted by spaces.
 	Commits string `json:"commits,omitempty"`
 	// Owed is set until its issue is known to show the end: closed, labelled and reported on.
@@ -53,10 +58,12 @@ func (f Finished) Has(sha string) bool {
 	return strings.Contains(" "+f.Commits, " "+sha[:min(len(sha), shortID)])
 }
 
-// Drain is the run of a cancelled wave, which takes its lane until it ends.
+// Drain is the run of an attempt that was called off, which takes its lane until it ends.
 type Drain struct {
 	Issue   int              `json:"issue"`
 	Attempt contract.Attempt `json:"attempt"`
+	// LastRun, once a later attempt has started, is the number of the last run that can be this one's.
+	LastRun int64 `json:"last_run,omitempty"`
 	// Until is when the run counts as timed out.
 	Until time.Time `json:"until"`
 }
@@ -88,10 +95,19 @@ func LoadState(ctx context.Context, r ledger.Reader) (*State, error) {
 			_ = ledger.Decode(data, schema, s) // it was just found readable
 		}
 	}
-	if s.data = data; fault != nil {
+	s.data = data
+	if fault != nil {
 		s.Fault = fmt.Errorf("%s: %w", StatePath, fault)
 	}
 	return s, err
+}
+
+// Clone returns a copy that can be changed.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.Finished, clone.Draining, clone.Baselines = slices.Clone(s.Finished), slices.Clone(s.Draining), slices.Clone(s.Baselines)
+	clone.Lines = slices.Clone(s.Lines)
+	return &clone
 }
 
 // Save writes the state, unless the file is too new to be rewritten.
@@ -120,7 +136,7 @@ func (s *State) Finish(c *contract.Contract) {
 				ids = append(ids, id)
 			}
 		}
-		f.Commits = strings.Join(ids, " ")
+		f.Branch, f.Commits = w.Landing.Branch, strings.Join(ids, " ")
 	}
 	s.Finished = append(s.Finished[max(0, len(s.Finished)+1-maxFinished):], f)
 }

@@ -21,7 +21,7 @@ type Entry struct {
 	Issue int
 	Path  string
 	Data  []byte
-	// Contract is shared: change only a Copy. With a Fault it is the last readable version, or nil.
+	// Contract is shared: change only a Clone. With a Fault it is the last readable version, or nil.
 	Contract *contract.Contract
 	// Fault says, by the file's name, why it is damaged or too new to be changed.
 	Fault error
@@ -37,9 +37,6 @@ func (e Entry) Sound() bool { return e.Contract != nil && e.Fault == nil }
 func (e Entry) Open() bool {
 	return path.Dir(e.Path) == ledger.Contracts && (!e.Sound() || !e.Contract.Phase.Finished())
 }
-
-// Copy returns a sound entry's contract for changing.
-func (e Entry) Copy() (*contract.Contract, error) { return Parse(e.Data, e.Issue) }
 
 // Parse reads a contract's file. With ledger.ErrNewer it also returns as much as it understood.
 func Parse(data []byte, issue int) (*contract.Contract, error) {
@@ -81,22 +78,22 @@ func Save(tx *ledger.Tx, previous Entry, c *contract.Contract) error {
 	return nil
 }
 
-// Shelf remembers the files that it has parsed. Its zero value is ready, and safe for concurrent use.
-type Shelf struct {
+// Cache remembers the files that it has parsed. Its zero value is ready, and safe for concurrent use.
+type Cache struct {
 	mu    sync.Mutex
 	known map[string]Entry
 }
 
 // Find returns a wave's entry, open or archived.
 func Find(ctx context.Context, r ledger.Reader, issue int) (Entry, error) {
-	return new(Shelf).Find(ctx, r, issue)
+	return new(Cache).Find(ctx, r, issue)
 }
 
 // Live returns the open waves, by rising number.
-func Live(ctx context.Context, r ledger.Reader) ([]Entry, error) { return new(Shelf).Live(ctx, r) }
+func Live(ctx context.Context, r ledger.Reader) ([]Entry, error) { return new(Cache).Live(ctx, r) }
 
 // Find is the function Find.
-func (s *Shelf) Find(ctx context.Context, r ledger.Reader, issue int) (Entry, error) {
+func (s *Cache) Find(ctx context.Context, r ledger.Reader, issue int) (Entry, error) {
 	for _, folder := range []string{ledger.Contracts, ledger.Archive} {
 		files, err := r.ReadFiles(ctx, pathOf(folder, issue))
 		if err != nil {
@@ -110,7 +107,7 @@ func (s *Shelf) Find(ctx context.Context, r ledger.Reader, issue int) (Entry, er
 }
 
 // Live is the function Live.
-func (s *Shelf) Live(ctx context.Context, r ledger.Reader) ([]Entry, error) {
+func (s *Cache) Live(ctx context.Context, r ledger.Reader) ([]Entry, error) {
 	files, err := r.ReadDir(ctx, ledger.Contracts)
 	if err != nil {
 		return nil, err
@@ -126,7 +123,8 @@ func (s *Shelf) Live(ctx context.Context, r ledger.Reader) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if known[file.Path] = e; e.Open() {
+		known[file.Path] = e
+		if e.Open() {
 			entries = append(entries, e)
 		}
 	}
@@ -137,7 +135,7 @@ func (s *Shelf) Live(ctx context.Context, r ledger.Reader) ([]Entry, error) {
 	return entries, nil
 }
 
-func (s *Shelf) entry(ctx context.Context, r ledger.Reader, issue int, file ledger.File) (Entry, error) {
+func (s *Cache) entry(ctx context.Context, r ledger.Reader, issue int, file ledger.File) (Entry, error) {
 	s.mu.Lock()
 	e, ok := s.known[file.Path]
 	s.mu.Unlock()
@@ -145,7 +143,8 @@ func (s *Shelf) entry(ctx context.Context, r ledger.Reader, issue int, file ledg
 		return e, nil
 	}
 	e = Entry{Issue: issue, Path: file.Path, Data: file.Data}
-	if e.Contract, e.Fault = Parse(file.Data, issue); e.Fault != nil {
+	e.Contract, e.Fault = Parse(file.Data, issue)
+	if e.Fault != nil {
 		e.Fault = fmt.Errorf("%s: %w", file.Path, e.Fault)
 	}
 	if e.Contract != nil {

@@ -1,20 +1,19 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"strings"
 
 	"landfall/internal/change"
-	"landfall/internal/markdown"
+	"landfall/internal/forge"
 	"landfall/internal/view"
-	"landfall/waves/internal/admission"
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/ledger"
+	"landfall/waves/internal/need"
+	"landfall/waves/internal/render"
 	"landfall/waves/internal/schedule"
 	"landfall/waves/internal/store"
+	"landfall/waves/internal/wave"
 )
 
 // Brief is all that a worker is given.
@@ -31,34 +30,41 @@ type Brief struct {
 	Contract   json.RawMessage      `json:"contract"`
 	// Text says all this in Markdown, fit for a prompt.
 	Text string `json:"-"`
+	// Prompt is Text for an agent that `wave run` starts, which commits nothing and may write WAVE_RESULT.
+	Prompt string `json:"-"`
+}
+
+// BriefOf is the brief of a wave's last attempt. A contract that does not hold its issue's text gets the
+// present one, if that is still what was approved.
+func BriefOf(ctx context.Context, v *view.View, e store.Entry) (Brief, error) {
+	if e.Contract.Wave().Text != "" {
+		return briefOf(e, v), nil
+	}
+	issue, err := v.Repo.Issue(ctx, e.Issue)
+	if err == nil && need.Digest(issue.Title, issue.Body) == e.Contract.Wave().Digest {
+		e.Contract = e.Contract.Clone()
+		e.Contract.Wave().Text = issue.Body
+	}
+	return briefOf(e, v), forge.Ignore(err, forge.ErrNotFound)
 }
 
 func briefOf(e store.Entry, v *view.View) Brief {
 	c, settings := e.Contract, v.Config.Waves
 	a := c.Wave().Last()
 	b := Brief{
-		Issue: e.Issue, Attempt: a.Number, Task: a.Task, Branch: contract.Branch(e.Issue), Base: cmp.Or(c.Wave().Base, v.Refs.Default), BaseCommit: a.BaseCommit,
-		Locks: schedule.Board{Shared: settings.Shared, Solo: settings.Solo}.Locks(c.Identities.Scope), Correction: c.Wave().Correction, Contract: e.Data,
+		Issue: e.Issue, Attempt: a.Number, Task: a.Task, Branch: contract.Branch(e.Issue),
+		Base: wave.Base(v.Refs, c), BaseCommit: a.BaseCommit,
+		Locks:      schedule.Board{Shared: settings.Shared, Solo: settings.Solo}.Locks(c.Identities.Scope),
+		Correction: c.Wave().Correction, Contract: e.Data,
 	}
 	if e.Fault != nil { // the last readable version
 		b.Contract, _ = json.Marshal(c)
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "# Wave %d, attempt %d\n\n%s\n\nChange only files in the scope. Give each commit the trailer `Wave: %[1]d`, "+
-		"and `Wave-Item: N` where it carries a numbered item of the objective.\n", b.Issue, b.Attempt, admission.Describe(c))
-	if fix := b.Correction; fix != nil {
-		fmt.Fprintf(&text, "\n## Correct attempt %d\n\nIt failed: %s\n", fix.Attempt, markdown.Code(fix.Failure))
-		if fix.Output != "" {
-			fmt.Fprintf(&text, "\n%s\n", markdown.Block(fix.Output))
-		}
-		if len(fix.Commits) > 0 {
-			fmt.Fprintf(&text, "\nThe branch's commits since the base:\n\n%s\n", markdown.Block(strings.Join(fix.Commits, "\n")))
-		}
-		if fix.Pull > 0 {
-			fmt.Fprintf(&text, "\nIts pull request, #%d, is open: %s\n", fix.Pull, v.Repo.Links().Issue(fix.Pull))
-		}
+	terms := render.Brief(c, v.Config, v.Repo.Links())
+	b.Text, b.Prompt = terms+render.ByHand(e.Issue), terms+render.ByWrapper
+	if a.Task == contract.Plan {
+		b.Text, b.Prompt = terms+render.PlanByHand, terms+render.ByPlanner
 	}
-	b.Text = text.String()
 	return b
 }
 
@@ -70,6 +76,10 @@ func Available(ctx context.Context, v *view.View, issue int) error {
 		return err
 	case e.Contract.Phase.Finished():
 		return change.Refuse("Wave %d is %s: stop work on it. `/admit` would start a new generation.", issue, e.Contract.Phase)
+	case e.Contract.Wave().Planning != nil:
+		return change.Refuse("Wave %d is being planned. Claim it once a maintainer has approved its proposal.", issue)
+	case e.Contract.Wave().Split != nil:
+		return change.Refuse("Wave %d has been split, and builds nothing itself. Claim one of its waves.", issue)
 	case e.Contract.Phase == contract.Blocked:
 		return change.Refuse("Wave %d is blocked, and waits for a maintainer's `/retry`.", issue)
 	}

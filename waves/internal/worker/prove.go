@@ -12,9 +12,10 @@ import (
 	"landfall/internal/change"
 	"landfall/internal/checkout"
 	"landfall/internal/forge"
+	"landfall/internal/view"
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/proof"
-	"landfall/waves/internal/word"
+	"landfall/waves/internal/workerlog"
 )
 
 // Place is where proofs run.
@@ -47,7 +48,9 @@ func (w *Worker) runner(at Place) proof.Runner {
 // Anyone with write access may, in any phase; only a superseded attempt is refused.
 func (w *Worker) Prove(ctx context.Context, at Place) (Proved, error) {
 	c := w.entry.Contract
-	rebuilt := slices.ContainsFunc(c.Wave().Attempts, func(a contract.Attempt) bool { return a.Number > w.opts.Attempt && a.Task == contract.Build })
+	rebuilt := slices.ContainsFunc(c.Wave().Attempts, func(a contract.Attempt) bool {
+		return a.Number > w.opts.Attempt && a.Task == contract.Build
+	})
 	if w.opts.Attempt > 0 && (rebuilt || w.opts.Attempt >= c.Wave().LastNumber() || w.opts.Attempt <= c.Wave().Previous().LastAttempt) {
 		if err := w.latest(); err != nil {
 			return Proved{}, err
@@ -67,10 +70,10 @@ func (w *Worker) Prove(ctx context.Context, at Place) (Proved, error) {
 	switch {
 	case err != nil:
 	case c.Phase == contract.Landed, c.Phase == contract.Review && proved.OK && w.opts.RunID == 0: // a run goes on to finish
-		err = w.say(ctx, word.Word{Kind: word.Proved})
+		err = w.speaker.Say(ctx, workerlog.Entry{Kind: workerlog.Proved})
 	case !proved.OK && c.Phase.HoldsLocks():
-		failure.Kind = word.FailedProof
-		err = w.say(ctx, failure)
+		failure.Kind = workerlog.FailedProof
+		err = w.speaker.Say(ctx, failure)
 	}
 	return proved, err
 }
@@ -82,87 +85,64 @@ func (w *Worker) checkPushed(ctx context.Context, git checkout.Checkout) error {
 		return err
 	}
 	if dirty, err := git.Git(ctx, "status", "--porcelain", "--untracked-files=no"); err != nil || dirty != "" {
-		return cmp.Or(err, change.Refuse("The checkout has changes that are not committed, so a proof would not be of %s. Commit and push them, or stash them.", forge.Short(head)))
+		return cmp.Or(err, change.Refuse("The checkout has changes that are not committed, so a proof would not be of %s. "+
+			"Commit and push them, or stash them.", forge.Short(head)))
 	}
-	if _, err = w.v.Repo.Commit(ctx, head); errors.Is(err, forge.ErrNotFound) {
+	_, err = w.v.Repo.Commit(ctx, head)
+	if errors.Is(err, forge.ErrNotFound) {
 		return change.Refuse("The forge does not have %s, so no proof can be recorded on it. Push it first.", forge.Short(head))
 	}
 	return err
 }
 
-// Baseline runs the proofs on the base commit, unless they have passed there or on an earlier
-// attempt's base. A failure tells the bot to block the wave.
-func (w *Worker) Baseline(ctx context.Context, at Place) (Proved, error) {
-	c := w.entry.Contract
-	if w.attempt != nil || w.opts.Attempt > 0 {
-		if err := w.latest(); err != nil {
-			return Proved{}, err
-		}
-	}
-	switch {
-	case !w.v.Config.Waves.BaselineProof:
-		return w.skip("baseline_proof is off")
-	case len(c.Proofs()) == 0:
-		return w.skip("the contract names no proof")
-	case c.Phase == contract.Review || c.Phase == contract.Landed:
-		return w.skip("the work is done")
-	}
-	base := w.v.Refs.Branch(cmp.Or(c.Wave().Base, w.v.Refs.Default))
-	if a := c.Wave().Running(); a != nil {
-		base = a.BaseCommit
-	}
-	bases := []string{base}
-	for _, a := range c.Wave().Attempts {
-		if a.Outcome != contract.RedBaseline && !slices.Contains(bases, a.BaseCommit) {
-			bases = append(bases, a.BaseCommit)
-		}
-	}
-	for _, sha := range bases {
-		statuses, err := w.v.Repo.Statuses(ctx, sha)
-		if err != nil {
-			return Proved{}, err
-		}
-		if !slices.ContainsFunc(c.Proofs(), func(name string) bool {
-			latest, _ := forge.LatestStatus(statuses, proof.Context(name))
-			return latest.State != forge.Success
-		}) {
-			return w.skip("the proofs have passed on " + forge.Short(sha))
-		}
-	}
-	results, err := w.runner(at).Baseline(ctx, base, c.Proofs(), w.v.Config.Proofs)
-	if err != nil {
-		return Proved{}, err
-	}
-	proved, failure, err := w.record(ctx, results)
-	if err == nil && !proved.OK && c.Wave().Running() != nil {
-		failure.Kind = word.RedBaseline
-		err = w.say(ctx, failure)
-	}
-	return proved, err
+// NotPassed returns those of some proofs that a commit's statuses do not show as passed.
+func NotPassed(ctx context.Context, v *view.View, commit string, names []string) ([]string, error) {
+	statuses, err := v.Repo.Statuses(ctx, commit)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		latest, _ := forge.LatestStatus(statuses, proof.Context(name))
+		return latest.State == forge.Success
+	}), err
 }
 
-// record posts the results, and gathers the failed ones into a word.
-func (w *Worker) record(ctx context.Context, results []proof.Result) (Proved, word.Word, error) {
-	proved, failure := Proved{Issue: w.entry.Issue, OK: true, Results: results}, word.Word{}
+// record posts the results, and gathers the failed ones into an entry.
+func (w *Worker) record(ctx context.Context, results []proof.Result) (Proved, workerlog.Entry, error) {
+	failure := Failures(results)
+	return Proved{Issue: w.entry.Issue, OK: len(failure.Proofs) == 0, Results: results}, failure, w.speaker.Record(ctx, results)
+}
+
+// Failures is an entry, of no kind yet, with the proofs that have failed and the end of their output.
+func Failures(results []proof.Result) workerlog.Entry {
+	var failure workerlog.Entry
+	for _, r := range results {
+		if r.Outcome == proof.Failed {
+			failure.Proofs = append(failure.Proofs, r.Name)
+			failure.Notes += fmt.Sprintf("proof:%s %s\n%s\n\n", r.Name, r.Description(), strings.TrimSpace(r.Tail))
+		}
+	}
+	return failure
+}
+
+// Record posts each result as a status on its commit. It may run beside the Speaker's other methods.
+func (s *Speaker) Record(ctx context.Context, results []proof.Result) error {
 	for _, r := range results {
 		status := forge.Status{
 			Context: proof.Context(r.Name), State: forge.Success,
-			Description: fmt.Sprintf("%s (wave %d, attempt %d)", r.Description(), w.entry.Issue, w.entry.Contract.Wave().LastNumber()),
+			Description: fmt.Sprintf("%s (wave %d, attempt %d)", r.Description(), s.Issue, s.Attempt.Number),
 		}
 		if r.Outcome == proof.Failed {
-			status.State, proved.OK, failure.Proofs = forge.Failure, false, append(failure.Proofs, r.Name)
-			failure.Notes += fmt.Sprintf("proof:%s %s\n%s\n\n", r.Name, r.Description(), strings.TrimSpace(r.Tail))
+			status.State = forge.Failure
 		}
 		if r.Dirty {
-			return proved, failure, change.Refuse("Tracked files had changed before the proof %s ran, so its result is not that of %s. Let no proof write to them.", r.Name, forge.Short(r.Commit))
+			return change.Refuse("Tracked files had changed before the proof %s ran, so its result is not that of %s. Let no proof write to them.",
+				r.Name, forge.Short(r.Commit))
 		}
-		err := w.apply.Apply(ctx, change.Change{
+		err := s.Apply.Apply(ctx, change.Change{
 			Action: "set status", Subject: forge.Short(r.Commit), Reason: status.Context + " " + r.Description(),
-			Do: func(ctx context.Context) error { return w.v.Repo.SetStatus(ctx, r.Commit, status) },
+			Do: func(ctx context.Context) error { return s.View.Repo.SetStatus(ctx, r.Commit, status) },
 		})
 		if err != nil {
-			return proved, failure, err
+			return err
 		}
 	}
-	return proved, failure, nil
+	return nil
 }

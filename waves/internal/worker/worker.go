@@ -5,16 +5,17 @@ package worker
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"landfall/internal/change"
-	"landfall/internal/redact"
+	"landfall/internal/markdown"
 	"landfall/internal/view"
-	"landfall/internal/voice"
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/ledger"
+	"landfall/waves/internal/scope"
 	"landfall/waves/internal/store"
-	"landfall/waves/internal/word"
+	"landfall/waves/internal/workerlog"
 )
 
 // Options says who works on what.
@@ -36,7 +37,7 @@ type Worker struct {
 	entry store.Entry
 	// attempt is nil for a wave that has had none.
 	attempt *contract.Attempt
-	heard   word.Heard
+	speaker Speaker
 }
 
 // Receipt says what came of a worker's command.
@@ -55,24 +56,28 @@ func Open(ctx context.Context, v *view.View, apply *change.Applier, opts Options
 	case err != nil:
 		return nil, err
 	case !e.Exists():
-		return nil, change.Refuse("Issue %d has no wave. Start one with `landfall wave claim %[1]d --agent NAME`, or with `/dispatch` on the issue.", opts.Issue)
+		return nil, change.Refuse("Issue %d has no wave. Start one with `landfall wave claim %[1]d --agent NAME`, "+
+			"or with `/dispatch` on the issue.", opts.Issue)
 	case e.Contract == nil:
 		return nil, e.Fault
 	case e.Contract.Phase == contract.Cancelled:
 		return nil, change.Refuse("Wave %d is cancelled: stop work on it.", opts.Issue)
 	}
-	if err := checkHeard(ctx, v); err != nil {
+	if err := CheckWriter(ctx, v); err != nil {
 		return nil, err
 	}
 	w := &Worker{v: v, apply: apply, opts: opts, entry: e, attempt: e.Contract.Wave().Last()}
+	w.speaker = Speaker{View: v, Apply: apply, Issue: e.Issue, Run: workerlog.Run{ID: opts.RunID, Number: opts.RunNumber}, Secrets: opts.Secrets}
+	w.speaker.Attempt.Number = e.Contract.Wave().LastNumber()
 	if w.attempt != nil {
-		w.heard, err = word.Listen(ctx, v, opts.Issue, w.attempt.Number)
+		w.speaker.Attempt = *w.attempt
+		err = w.speaker.Read(ctx)
 	}
 	return w, err
 }
 
-// checkHeard refuses a user whose comments the forge would take and the bot would ignore.
-func checkHeard(ctx context.Context, v *view.View) error {
+// CheckWriter refuses a user whose comments the forge would take and the bot would ignore.
+func CheckWriter(ctx context.Context, v *view.View) error {
 	me, err := v.Voice.Me(ctx)
 	if err != nil || me.Login == "" || me.Actions || me.App {
 		return err
@@ -83,8 +88,6 @@ func checkHeard(ctx context.Context, v *view.View) error {
 	}
 	return change.Refuse("A worker needs write access to this repository, which %s does not have. Use a writer's token, or a job's.", me.Login)
 }
-
-func (w *Worker) run() word.Run { return word.Run{ID: w.opts.RunID, Number: w.opts.RunNumber} }
 
 func (w *Worker) receipt(format string, args ...any) Receipt {
 	c := w.entry.Contract
@@ -98,10 +101,12 @@ func (w *Worker) latest() error {
 	case asked > last:
 		return change.Refuse("Wave %d has had no attempt %d. Pass on the number that the workflow was given.", c.Issue(), asked)
 	case w.attempt == nil:
-		return change.Refuse("Wave %d is %s, and nobody is building it. Take it with `landfall wave claim %[1]d --agent NAME`, or call it done with `landfall wave done %[1]d`.", c.Issue(), c.Phase)
+		return change.Refuse("Wave %d is %s, and nobody is building it. Take it with `landfall wave claim %[1]d --agent NAME`, "+
+			"or call it done with `landfall wave done %[1]d`.", c.Issue(), c.Phase)
 	case asked != 0 && asked != last:
-		return change.Refuse("Attempt %d of wave %d has been superseded by attempt %d: stop work on it. Nothing was changed.", asked, c.Issue(), last)
-	case w.heard.Claim != nil && w.heard.Claim.Run.Other(w.run()):
+		return change.Refuse("Attempt %d of wave %d has been superseded by attempt %d: stop work on it. Nothing was changed.",
+			asked, c.Issue(), last)
+	case w.speaker.Report.Claim != nil && w.speaker.Report.Claim.Run.Other(w.speaker.Run):
 		return change.Refuse("Another run has claimed attempt %d of wave %d: stop this one. Nothing was changed.", last, c.Issue())
 	}
 	return nil
@@ -109,26 +114,11 @@ func (w *Worker) latest() error {
 
 // running also refuses one whose attempt is over.
 func (w *Worker) running() error {
-	if err := w.latest(); err != nil || w.attempt.Outcome == "" && !w.saidLastWord() {
+	if err := w.latest(); err != nil || w.attempt.Outcome == "" && !w.speaker.Ended() {
 		return err
 	}
-	return change.Refuse("Attempt %d of wave %d is over, and the wave is %s: stop work on it. Nothing was changed.", w.attempt.Number, w.entry.Issue, w.entry.Contract.Phase)
-}
-
-func (w *Worker) saidLastWord() bool {
-	return w.heard.End != nil && w.heard.End.Kind != word.FailedProof
-}
-
-func (w *Worker) say(ctx context.Context, said word.Word) error {
-	said.Wave, said.Attempt, said.Run = w.entry.Issue, w.entry.Contract.Wave().LastNumber(), w.run()
-	said.Notes = redact.Text(said.Notes, w.opts.Secrets...)
-	return w.apply.Apply(ctx, change.Change{
-		Action: "comment", Subject: voice.Subject(said.Wave), Reason: fmt.Sprintf("%s, attempt %d", said.Kind, said.Attempt),
-		Do: func(ctx context.Context) error {
-			_, err := w.v.Voice.Post(ctx, said.Wave, said.Body())
-			return err
-		},
-	})
+	return change.Refuse("Attempt %d of wave %d is over, and the wave is %s: stop work on it. Nothing was changed.",
+		w.attempt.Number, w.entry.Issue, w.entry.Contract.Phase)
 }
 
 // Claim takes the attempt, unless another run has. It can be repeated.
@@ -136,33 +126,36 @@ func (w *Worker) Claim(ctx context.Context) (Brief, error) {
 	if err := w.running(); err != nil {
 		return Brief{}, err
 	}
-	if w.heard.Claim == nil {
-		if err := w.claim(ctx, 0); err != nil {
-			return Brief{}, err
-		}
+	if err := w.claim(ctx, 0); err != nil {
+		return Brief{}, err
 	}
-	return briefOf(w.entry, w.v), w.holdsClaim(ctx)
+	if err := w.holdsClaim(ctx); err != nil {
+		return Brief{}, err
+	}
+	return BriefOf(ctx, w.v, w.entry)
 }
 
-// holdsClaim refuses a run if a workflow's attempt was claimed by hand, and a person if it was claimed by anyone else.
+// holdsClaim refuses a run if a dispatched attempt was claimed by hand, and a person if it was claimed by anyone else.
 func (w *Worker) holdsClaim(ctx context.Context) error {
-	claim := w.heard.Claim
-	if claim == nil || w.attempt.Workflow == "" {
+	claim := w.speaker.Report.Claim
+	if claim == nil || !w.attempt.Dispatched() {
 		return nil
 	}
-	me, err := w.v.Voice.Me(ctx)
-	if claim.Run == w.run() && (claim.Run != word.Run{} || me.Login == "" || me.Is(claim.Comment.Author.Login)) {
+	own, err := w.speaker.Holds(ctx)
+	if own || err != nil {
 		return err
 	}
-	return change.Refuse("Attempt %d of wave %d has been claimed by %s: do not start. Nothing was changed.", w.attempt.Number, w.entry.Issue, claim.Comment.Author.Login)
+	return Taken(w.entry.Issue, claim)
 }
 
-// claim looks again after it has spoken: of two runs that both did, the earlier comment wins.
-func (w *Worker) claim(ctx context.Context, units float64) (err error) {
-	if err = w.say(ctx, word.Word{Kind: word.Claim, Units: units}); err == nil {
-		w.heard, err = word.Listen(ctx, w.v, w.entry.Issue, w.attempt.Number)
-	}
-	if err != nil {
+// Taken is the refusal of an attempt that has another's claim.
+func Taken(issue int, claim *workerlog.Entry) error {
+	return change.Refuse("Attempt %d of wave %d has been claimed by %s: do not start. Nothing was changed.",
+		claim.Attempt, issue, claim.Comment.Author.Login)
+}
+
+func (w *Worker) claim(ctx context.Context, units float64) error {
+	if err := w.speaker.Claim(ctx, workerlog.Usage{Units: units}); err != nil {
 		return err
 	}
 	return w.latest()
@@ -174,19 +167,46 @@ func (w *Worker) Heartbeat(ctx context.Context, units float64) (Receipt, error) 
 		return Receipt{}, err
 	}
 	receipt := w.receipt("Attempt %d of wave %d is alive.", w.attempt.Number, w.entry.Issue)
-	if w.heard.Claim == nil {
+	if w.speaker.Report.Claim == nil {
 		return receipt, w.claim(ctx, units)
 	}
-	beat := *w.heard.Claim
-	if beat.Beats++; units > 0 {
-		beat.Units, beat.Measured = units, time.Time{}
-	} else if beat.Units > 0 {
-		beat.Measured = w.heard.Measured // or the old count would seem to have taken longer
+	return receipt, w.speaker.Beat(ctx, workerlog.Usage{Units: units}, "")
+}
+
+// Question is what a worker needs before it can go on: an answer, more paths, or both.
+type Question struct {
+	Text  string
+	Paths []string
+	Units float64
+}
+
+// Ask ends the attempt with a question, and spends nothing. It can be repeated.
+func (w *Worker) Ask(ctx context.Context, q Question) (Receipt, error) {
+	if err := w.latest(); err != nil {
+		return Receipt{}, err
 	}
-	return receipt, w.apply.Apply(ctx, change.Change{
-		Action: "edit comment", Subject: voice.Subject(w.entry.Issue), Reason: "a heartbeat",
-		Do: func(ctx context.Context) error { return w.v.Repo.EditComment(ctx, beat.Comment.ID, beat.Body()) },
-	})
+	receipt := w.receipt("Wave %d waits for an answer: stop work on it. The next attempt goes on from what you have pushed.", w.entry.Issue)
+	if end := w.speaker.Report.End; end != nil && end.Kind == workerlog.Ask && end.Notes == strings.TrimSpace(q.Text) {
+		return receipt, nil
+	}
+	if err := w.running(); err != nil {
+		return Receipt{}, err
+	}
+	if w.attempt.Task == contract.Prove {
+		return Receipt{}, change.Refuse("Attempt %d of wave %d only runs the proofs, so it has nothing to ask.", w.attempt.Number, w.entry.Issue)
+	}
+	if len(q.Paths) > workerlog.MaxPaths {
+		return Receipt{}, change.Refuse("At most %d paths can be asked for at once: name their folders.", workerlog.MaxPaths)
+	}
+	said := workerlog.Entry{Kind: workerlog.Ask, Usage: workerlog.Usage{Units: q.Units}, Notes: q.Text}
+	for _, typed := range q.Paths {
+		path, err := scope.Clean(typed)
+		if err != nil {
+			return Receipt{}, change.Refuse("%s %v.", markdown.Code(typed), err)
+		}
+		said.Paths = append(said.Paths, path)
+	}
+	return receipt, w.speaker.Say(ctx, said)
 }
 
 // Finish says that the work is pushed. It can be repeated, and may come after the landing.
@@ -196,13 +216,14 @@ func (w *Worker) Finish(ctx context.Context, units float64, notes string) (Recei
 		return Receipt{}, err
 	}
 	receipt := w.receipt("Attempt %d of wave %d has finished. The bot takes it from here.", w.attempt.Number, c.Issue())
-	if w.attempt.Outcome == contract.Succeeded || w.attempt.Outcome != contract.Failed && w.heard.End != nil && w.heard.End.Kind == word.Finish {
+	saidSo := w.speaker.Report.End != nil && w.speaker.Report.End.Kind == workerlog.Finish
+	if w.attempt.Outcome == contract.Succeeded || w.attempt.Outcome != contract.Failed && saidSo {
 		return receipt, nil
 	}
-	if err := w.running(); err != nil && (c.Phase != contract.Landed || w.saidLastWord()) {
+	if err := w.running(); err != nil && (c.Phase != contract.Landed || w.speaker.Ended()) {
 		return Receipt{}, err
 	}
-	return receipt, w.say(ctx, word.Word{Kind: word.Finish, Units: units, Notes: notes})
+	return receipt, w.speaker.Say(ctx, workerlog.Entry{Kind: workerlog.Finish, Usage: workerlog.Usage{Units: units}, Notes: notes})
 }
 
 // Failure is why a worker gives an attempt up.
@@ -221,15 +242,18 @@ func (w *Worker) Fail(ctx context.Context, f Failure) (Receipt, error) {
 		return Receipt{}, err
 	}
 	failed := w.attempt.Outcome != "" && w.attempt.Outcome != contract.Succeeded && w.attempt.Outcome != contract.Stopped
-	if end := w.heard.End; failed || end != nil && end.Kind != word.Finish && (end.Kind != word.FailedProof || !f.Capacity && !w.attempt.ByPerson()) {
+	end := w.speaker.Report.End
+	saidWhy := end != nil && end.Kind != workerlog.Finish && (end.Kind != workerlog.FailedProof || !f.Capacity && !w.attempt.ByPerson())
+	if failed || saidWhy {
 		return w.receipt("Attempt %d of wave %d had failed already.", w.attempt.Number, w.entry.Issue), nil
 	}
 	if err := w.running(); err != nil {
 		return Receipt{}, err
 	}
-	said := word.Word{Kind: word.Fail, Units: f.Units, Notes: f.Notes}
+	said := workerlog.Entry{Kind: workerlog.Fail, Usage: workerlog.Usage{Units: f.Units}, Notes: f.Notes}
 	if f.Capacity {
-		said.Kind, said.Until = word.NoCapacity, f.Until
+		said.Kind, said.Until = workerlog.NoCapacity, f.Until
 	}
-	return w.receipt("Attempt %d of wave %d is given up. The bot decides what follows.", w.attempt.Number, w.entry.Issue), w.say(ctx, said)
+	receipt := w.receipt("Attempt %d of wave %d is given up. The bot decides what follows.", w.attempt.Number, w.entry.Issue)
+	return receipt, w.speaker.Say(ctx, said)
 }

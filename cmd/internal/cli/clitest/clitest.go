@@ -3,6 +3,7 @@ package clitest
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +22,7 @@ func Run(t testing.TB, dir string, env []string, args ...string) Result {
 	t.Helper()
 	var stdout, stderr buffer
 	app := &cli.App{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Getenv: Getenv(env), Dir: dir}
+	app.Environ = func() []string { return append([]string{"PATH=" + os.Getenv("PATH")}, env...) }
 	code := app.Run(t.Context(), app.Root("landfall"), args)
 	return Result{Code: code, Stdout: stdout.text.String(), Stderr: stderr.text.String()}
 }

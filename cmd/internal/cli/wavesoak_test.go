@@ -1,0 +1,7 @@
+//go:build soak
+
+package cli_test
+
+import "testing"
+
+func TestTwentyAdmissionsFromSeparateProcessesAllArrive(t *testing.T) { admitAtOnce(t, 20) }
