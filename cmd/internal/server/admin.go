@@ -72,7 +72,9 @@ func (s *server) serveState(w http.ResponseWriter, r *http.Request) {
 	const recent = 50
 	ctx, cancel := context.WithTimeout(r.Context(), 10*time.Second)
 	defer cancel()
-	st := state{Version: buildinfo.Version(), Forge: s.client.URL(), Started: s.started.UTC(), DryRun: s.dryRun, CatchUpSeconds: s.catchUp.Seconds()}
+	st := state{
+		Version: buildinfo.Version(), Forge: s.client.URL(), Started: s.started.UTC(), DryRun: s.dryRun, CatchUpSeconds: s.catchUp.Seconds(),
+	}
 	var errs [5]error
 	st.Queue, errs[0] = s.inbox.Queue(ctx)
 	st.Stored, errs[1] = s.inbox.Stored(ctx)

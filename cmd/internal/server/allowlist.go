@@ -1,11 +1,10 @@
 package server
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"landfall/cmd/internal/cli"
 	"landfall/internal/forge"
 )
 
@@ -15,32 +14,9 @@ type allowlist struct {
 	owners []string
 }
 
-// parseAllowlist reads values that may each hold several names, parted by commas or spaces.
 func parseAllowlist(values []string) (allowlist, error) {
-	var a allowlist
-	for _, value := range values {
-		names := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-		if len(names) == 0 {
-			names = []string{value} // a blank must not open the server to every repository
-		}
-		for _, text := range names {
-			owner, whole := strings.CutSuffix(text, "/*")
-			if whole {
-				owner += "/any"
-			}
-			switch name, err := forge.ParseRepoName(owner); {
-			case err != nil:
-				return a, fmt.Errorf("--repo %.120q names no repository: write it as owner/name, or owner/* for all of an owner's", text)
-			case whole:
-				a.owners = append(a.owners, strings.ToLower(name.Owner))
-			default:
-				a.repos = append(a.repos, name)
-			}
-		}
-	}
-	slices.Sort(a.owners)
-	a.owners = slices.Compact(a.owners)
-	return a, nil
+	repos, owners, err := cli.ParseRepos(values)
+	return allowlist{repos: repos, owners: owners}, err
 }
 
 func (a allowlist) allows(repo forge.RepoName) bool {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	"landfall/cmd/internal/cli"
 	"landfall/cmd/internal/inbox"
+	"landfall/internal/forge"
 	"landfall/internal/forge/connect"
 )
 
@@ -27,6 +27,7 @@ type settings struct {
 	catchUp                 time.Duration
 	snapshotURL             string
 	allowed                 allowlist
+	extends                 forge.RepoName
 	dryRun                  bool
 }
 
@@ -85,18 +86,20 @@ func readSettings(app *cli.App, cmd *cobra.Command) (settings, error) {
 		snapshotURL: setting("snapshot-url"), dryRun: app.DryRun,
 	}
 	var err error
-	if s.catchUp, err = time.ParseDuration(setting("catch-up")); err != nil || s.catchUp < 100*time.Millisecond {
+	s.catchUp, err = time.ParseDuration(setting("catch-up"))
+	if err != nil || s.catchUp < 100*time.Millisecond {
 		return s, cli.Usagef("--catch-up %.40q is not a period of 100ms or more: write it as 30s, 5m or 1h", setting("catch-up"))
 	}
-	if u, err := url.Parse(s.snapshotURL); s.snapshotURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		return s, cli.Usagef("--snapshot-url is not a web address: write it as https://host/path")
+	if err := cli.CheckSnapshotURL(s.snapshotURL); err != nil {
+		return s, err
 	}
-	repos := app.RepoFlags()
-	if len(repos) == 0 && app.RepoVariable() != "" {
-		repos = []string{app.RepoVariable()}
+	s.allowed, err = parseAllowlist(app.RepoValues())
+	if err != nil {
+		return s, err
 	}
-	if s.allowed, err = parseAllowlist(repos); err != nil {
-		return s, cli.Usagef("%w", err)
+	s.extends, err = app.Extends()
+	if err != nil {
+		return s, err
 	}
 	if err := s.readSecrets(app, cmd); err != nil {
 		return s, err
@@ -108,28 +111,33 @@ func readSettings(app *cli.App, cmd *cobra.Command) (settings, error) {
 }
 
 func (s *settings) readSecrets(app *cli.App, cmd *cobra.Command) (err error) {
-	if s.secret, err = app.Secret("LANDFALL_WEBHOOK_SECRET"); err != nil {
+	s.secret, err = app.Secret("LANDFALL_WEBHOOK_SECRET")
+	if err != nil {
 		return err
 	}
 	if s.secret == "" {
 		return cli.Usagef("no webhook secret is set, so anyone could send deliveries: make one with `openssl rand -hex 32`, " +
 			"and put it in LANDFALL_WEBHOOK_SECRET or in a file named by LANDFALL_WEBHOOK_SECRET_FILE")
 	}
-	if s.adminPassword, err = app.Secret("LANDFALL_ADMIN_PASSWORD"); err != nil {
+	s.adminPassword, err = app.Secret("LANDFALL_ADMIN_PASSWORD")
+	if err != nil {
 		return err
 	}
 	if !cmd.Flags().Changed("database") && app.Env("LANDFALL_DATABASE") == "" && app.Env("LANDFALL_DATABASE_FILE") != "" {
-		if s.database, err = app.Secret("LANDFALL_DATABASE"); err != nil {
+		s.database, err = app.Secret("LANDFALL_DATABASE")
+		if err != nil {
 			return err
 		}
 		if !strings.Contains(s.database, "://") {
-			return cli.Usagef("LANDFALL_DATABASE_FILE must name a file that holds a postgres:// address: for a SQLite file set LANDFALL_DATABASE")
+			return cli.Usagef("LANDFALL_DATABASE_FILE must name a file that holds a postgres:// address: " +
+				"for a SQLite file set LANDFALL_DATABASE")
 		}
 	}
 	if app.ForgeURL() == "" {
 		return cli.Usagef("no forge is named: give --url https://git.example.com or set LANDFALL_URL")
 	}
-	if s.forge, err = app.Forge(cmd.Context()); err == nil && !s.forge.Authorised() && !s.dryRun {
+	s.forge, err = app.Forge(cmd.Context())
+	if err == nil && !s.forge.Authorised() && !s.dryRun {
 		return cli.Usagef("no token is set: put one in LANDFALL_TOKEN, or in a file named by LANDFALL_TOKEN_FILE")
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -100,7 +99,9 @@ func TestTheAddressesOnTheWire(t *testing.T) {
 		return conn
 	}
 	const head = "POST /webhook HTTP/1.1\r\nHost: x\r\nX-Gitea-Signature: 00\r\n"
-	slow := map[net.Conn]string{dial(head): "", dial(head + "Content-Length: 9\r\n\r\n{"): "HTTP/1.1 408", dial(head + "Content-Length: 99999999\r\n\r\n"): "HTTP/1.1 413"}
+	slow := map[net.Conn]string{
+		dial(head): "", dial(head + "Content-Length: 9\r\n\r\n{"): "HTTP/1.1 408", dial(head + "Content-Length: 99999999\r\n\r\n"): "HTTP/1.1 413",
+	}
 
 	for address, want := range map[string]int{
 		p.public + "/healthz": 200, p.public + "/readyz": 200, p.public + "/webhook": 405, p.public + "/metrics": 404, p.public + "/": 404,
@@ -117,16 +118,6 @@ func TestTheAddressesOnTheWire(t *testing.T) {
 	for conn, want := range slow {
 		if got, err := io.ReadAll(conn); err != nil || !strings.HasPrefix(string(got), want) {
 			t.Errorf("a slow client got %q, %v; want %q and a closed connection", got, err, want)
-		}
-	}
-}
-
-func TestTheActionLinksNoDatabase(t *testing.T) {
-	t.Parallel()
-	deps := strings.Fields(string(giteatest.Must(exec.CommandContext(t.Context(), "go", "list", "-deps", "landfall/cmd/landfall-action").Output())(t)))
-	for _, dep := range deps {
-		if dep == "database/sql" || strings.Contains(dep, "riverqueue") || strings.Contains(dep, "prometheus") {
-			t.Errorf("it links %s", dep)
 		}
 	}
 }

@@ -14,7 +14,9 @@ func TestAnAppServesGitHubsDeliveriesAsJSONAndAsForms(t *testing.T) {
 	r.Commit("Start", ".landfall.yml", "failures: {watch: true}\n")
 	r.Push()
 	key := r.Server.NewApp()
-	p := start(t, []string{"LANDFALL_URL=" + r.Server.URL, "LANDFALL_APP_ID=" + githubtest.AppID, "LANDFALL_APP_KEY=" + key}, "--repo", giteatest.Org+"/*")
+	p := start(t, []string{
+		"LANDFALL_URL=" + r.Server.URL, "LANDFALL_APP_ID=" + githubtest.AppID, "LANDFALL_APP_KEY=" + key,
+	}, "--repo", giteatest.Org+"/*")
 	giteatest.Await(t, "the first catch-up has set the cursor", func() bool { return r.Ref("refs/landfall/converged/master") != "" })
 	if err := r.As(giteatest.Maintainer).SaveHook(t.Context(), 0, p.public+"/webhook", testSecret); err != nil {
 		t.Fatal(err)

@@ -11,14 +11,11 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
-	"landfall/convergence"
 	"landfall/internal/giteatest"
 	"landfall/internal/program"
 )
@@ -40,7 +37,9 @@ type process struct {
 
 func command(t testing.TB, binary string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), giteatest.Binary(t, binary), args...)
-	cmd.Dir, cmd.Env = t.TempDir(), append([]string{"LANDFALL_WEBHOOK_SECRET=" + testSecret, "LANDFALL_LISTEN=127.0.0.1:0", "LANDFALL_ADMIN_LISTEN=127.0.0.1:0"}, env...)
+	cmd.Dir, cmd.Env = t.TempDir(), append([]string{
+		"LANDFALL_WEBHOOK_SECRET=" + testSecret, "LANDFALL_LISTEN=127.0.0.1:0", "LANDFALL_ADMIN_LISTEN=127.0.0.1:0",
+	}, env...)
 	program.EndWithParent(cmd)
 	return cmd
 }
@@ -159,57 +158,4 @@ func (p *process) awaitCaughtUp() {
 
 func pushPayload(repo fmt.Stringer, before, after string) string {
 	return fmt.Sprintf(`{"ref":"refs/heads/master","before":%q,"after":%q,"repository":{"full_name":%q}}`, before, after, repo)
-}
-
-// project is a repository whose cursor is set, with open issues from 1 up.
-type project struct {
-	*giteatest.Repo
-	t        testing.TB
-	database string
-}
-
-func newProject(t testing.TB, issues int, options ...giteatest.JSON) *project {
-	t.Helper()
-	r := giteatest.Shared(t).NewRepo(t, options...)
-	r.Commit("Begin")
-	r.Push()
-	if err := convergence.Adopt(t.Context(), r.View(giteatest.Bot), giteatest.Applier()); err != nil {
-		t.Fatal(err)
-	}
-	for range issues {
-		r.NewIssue(giteatest.Maintainer, "A bug", "")
-	}
-	return &project{Repo: r, t: t, database: filepath.Join(t.TempDir(), "landfall.db")}
-}
-
-// env names the forge and the database, and no repository.
-func (r *project) env(forge string) []string {
-	return []string{"LANDFALL_URL=" + forge, "LANDFALL_TOKEN=" + r.Server.Token(giteatest.Bot), "LANDFALL_DATABASE=" + r.database}
-}
-
-// fix pushes a commit for each issue, in words that Gitea itself closes nothing for.
-func (r *project) fix(numbers ...int) (payload string) {
-	before := r.Head()
-	for _, n := range numbers {
-		r.Commit(fmt.Sprintf("Fixes issue #%d", n))
-	}
-	r.Push()
-	return pushPayload(r.Name, before, r.Head())
-}
-
-func (r *project) awaitCursor() {
-	r.t.Helper()
-	repo, head := r.As(giteatest.Bot), r.Head()
-	giteatest.Await(r.t, "the cursor is at the head", func() bool {
-		return giteatest.Must(repo.Refs(r.t.Context()))(r.t)[convergence.CursorRef("master")] == head
-	})
-}
-
-func (r *project) wantClosedOnce(numbers ...int) {
-	r.t.Helper()
-	for _, n := range numbers {
-		if said := slices.Concat(r.Said(giteatest.Bot, n), r.Said(giteatest.Member, n)); r.Issue(n).Open || len(said) != 1 {
-			r.t.Errorf("#%d: open is %t, and the bot said %q", n, r.Issue(n).Open, said)
-		}
-	}
 }

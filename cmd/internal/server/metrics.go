@@ -30,16 +30,19 @@ func newMetrics() *metrics {
 		return promauto.With(registry).NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 	}
 	m := &metrics{
-		registry:    registry,
-		deliveries:  counter("landfall_deliveries_total", "Webhook deliveries, by result.", "result"),
-		requests:    counter("landfall_forge_requests_total", "Requests to the forge, retries included. Status 0 is no answer.", "method", "status"),
+		registry:   registry,
+		deliveries: counter("landfall_deliveries_total", "Webhook deliveries, by result.", "result"),
+		requests: counter("landfall_forge_requests_total", "Requests to the forge, retries included. Status 0 is no answer.",
+			"method", "status"),
 		passes:      counter("landfall_passes_total", "Passes over a repository, by result.", "result"),
 		requestTime: histogram("landfall_forge_request_seconds", "How long the forge takes to answer.", prometheus.DefBuckets...),
-		eventToDone: histogram("landfall_event_to_done_seconds", "From a delivery's arrival to the end of its work.", .05, .1, .25, .5, 1, 2.5, 5, 15, 60, 300, 3600),
+		eventToDone: histogram("landfall_event_to_done_seconds", "From a delivery's arrival to the end of its work.",
+			.05, .1, .25, .5, 1, 2.5, 5, 15, 60, 300, 3600),
 	}
 	// A series that starts at 0 lets rate() see its first event.
 	for _, result := range []webhooks.Result{
-		webhooks.Accepted, webhooks.Ignored, webhooks.Malformed, webhooks.Unauthorized, webhooks.TooSlow, webhooks.TooLarge, webhooks.Unavailable,
+		webhooks.Accepted, webhooks.Ignored, webhooks.Malformed, webhooks.Unauthorized, webhooks.TooSlow,
+		webhooks.TooLarge, webhooks.Unavailable,
 	} {
 		m.deliveries.WithLabelValues(string(result))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"landfall/internal/buildinfo"
 	"landfall/internal/forge"
 	"landfall/internal/forge/connect"
+	"landfall/internal/view"
 	"landfall/webhooks"
 )
 
@@ -28,6 +28,7 @@ type server struct {
 	client  forge.Client
 	bot     *bot.Bot
 	inbox   *inbox.Inbox
+	renames *renames
 	started time.Time
 	// warned holds each repository's last warnings, which a catch-up would otherwise log every period.
 	warned sync.Map
@@ -35,18 +36,20 @@ type server struct {
 
 // serve runs until ctx ends, and then drains.
 func serve(ctx context.Context, set settings, log *slog.Logger, secrets []string) error {
-	s := &server{settings: set, log: log, secrets: secrets, metrics: newMetrics(), started: time.Now()}
+	s := &server{settings: set, log: log, secrets: secrets, metrics: newMetrics(), renames: newRenames(), started: time.Now()}
 	s.forge.Observe = func(method string, status int, took time.Duration) {
 		s.metrics.request(method, status, took)
 		log.Debug("request", "method", method, "status", status, "took", took.String())
 	}
 	var err error
-	if s.client, err = connect.Open(ctx, s.forge); err != nil {
+	s.client, err = connect.Open(ctx, s.forge)
+	if err != nil {
 		return err
 	}
+	s.client = view.Extending(s.client, s.extends)
 	s.bot = bot.New(s.client, bot.Options{Logger: log, DryRun: s.dryRun, Secrets: secrets, SnapshotURL: s.snapshotURL, Gather: true})
 	s.inbox, err = inbox.Open(ctx, inbox.Options{
-		Database: s.database, CatchUp: s.catchUp, Allows: s.allowed.allows, Work: s.pass, Done: s.metrics.done, Logger: log,
+		Database: s.database, CatchUp: s.catchUp, Allows: s.allows, Work: s.pass, Done: s.metrics.done, Logger: log,
 	})
 	if err != nil {
 		return err
@@ -60,7 +63,8 @@ func serve(ctx context.Context, set settings, log *slog.Logger, secrets []string
 	}
 	defer admin.close()
 	defer public.close()
-	if err = s.inbox.Watch(ctx, s.allowed.repos...); err == nil {
+	err = s.inbox.Watch(ctx, s.allowed.repos...)
+	if err == nil {
 		err = s.inbox.Start(ctx)
 	}
 	if err != nil {
@@ -75,6 +79,7 @@ func (s *server) run(ctx context.Context, public, admin *endpoint) error {
 	defer stop(nil)
 	var discovery sync.WaitGroup
 	discovery.Go(func() { s.discover(running) })
+	discovery.Go(func() { s.followRenames(running) })
 	public.start(stop)
 	admin.start(stop)
 	s.log.Info("listening", "listen", public.address(), "admin", admin.address(), "forge", s.client.URL(),
@@ -96,7 +101,7 @@ func (s *server) run(ctx context.Context, public, admin *endpoint) error {
 
 func (s *server) bind(ctx context.Context) (public, admin *endpoint, err error) {
 	hook, err := webhooks.NewHandler(webhooks.Options{
-		Secret: s.secret, Store: s.inbox, Allows: s.allowed.allows, Logger: s.log, Observe: s.metrics.delivery,
+		Secret: s.secret, Store: s.inbox, Allows: s.allows, Logger: s.log, Observe: s.metrics.delivery,
 	})
 	if err != nil {
 		return nil, nil, err
@@ -104,10 +109,12 @@ func (s *server) bind(ctx context.Context) (public, admin *endpoint, err error) 
 	routes := s.probes(ctx)
 	routes.Handle("/webhook", hook)
 	routes.Handle("/webhook/{$}", hook) // Gitea would follow a redirect as a GET, with no body
-	if public, err = s.newEndpoint(ctx, "--listen", s.listen, routes); err != nil || s.admin == adminOff {
+	public, err = s.newEndpoint(ctx, "--listen", s.listen, routes)
+	if err != nil || s.admin == adminOff {
 		return public, nil, err
 	}
-	if admin, err = s.newEndpoint(ctx, "--admin-listen", s.admin, s.adminRoutes(ctx)); err != nil {
+	admin, err = s.newEndpoint(ctx, "--admin-listen", s.admin, s.adminRoutes(ctx))
+	if err != nil {
 		public.close()
 	}
 	return public, admin, err
@@ -130,49 +137,4 @@ func (s *server) probes(running context.Context) *http.ServeMux {
 		}
 	})
 	return routes
-}
-
-// endpoint is one address. A nil one is switched off.
-type endpoint struct {
-	listener net.Listener
-	server   *http.Server
-}
-
-func (s *server) newEndpoint(ctx context.Context, flag, address string, handler http.Handler) (*endpoint, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w: give %s another address", err, flag)
-	}
-	return &endpoint{listener: listener, server: &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
-	}}, nil
-}
-
-func (e *endpoint) start(failed context.CancelCauseFunc) {
-	if e != nil {
-		go func() { failed(e.server.Serve(e.listener)) }()
-	}
-}
-
-func (e *endpoint) address() string {
-	if e == nil {
-		return adminOff
-	}
-	return e.listener.Addr().String()
-}
-
-// finish answers the requests that are under way, for as long as a forge would wait.
-func (e *endpoint) finish(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	_ = e.server.Shutdown(ctx)
-	e.close()
-}
-
-func (e *endpoint) close() {
-	if e != nil {
-		_ = e.server.Close()
-		_ = e.listener.Close()
-	}
 }

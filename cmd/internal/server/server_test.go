@@ -22,14 +22,17 @@ func TestAPushClosesItsIssueThroughTheWebhook(t *testing.T) {
 	t.Parallel()
 	r := newProject(t, 2)
 	p := start(t, r.env(r.Server.URL))
-	if out, err := command(t, "landfall", r.Env(giteatest.Maintainer), "init", "--webhook-url", p.public, "--bot", giteatest.Bot).CombinedOutput(); err != nil {
+	setUp := command(t, "landfall", r.Env(giteatest.Maintainer), "init", "--webhook-url", p.public, "--bot", giteatest.Bot)
+	if out, err := setUp.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	r.fix(1)
 	r.awaitCursor()
 
 	hook := giteatest.Must(r.As(giteatest.Maintainer).Hooks(t.Context(), ""))(t)[0]
-	r.API(giteatest.Maintainer, http.MethodPatch, fmt.Sprint("/hooks/", hook.ID), giteatest.JSON{"events": []string{"push"}, "config": giteatest.JSON{"content_type": "form"}}, nil)
+	r.API(giteatest.Maintainer, http.MethodPatch, fmt.Sprint("/hooks/", hook.ID), giteatest.JSON{
+		"events": []string{"push"}, "config": giteatest.JSON{"content_type": "form"},
+	}, nil)
 	r.fix(2)
 	r.awaitCursor()
 	p.awaitIdle()
@@ -149,7 +152,8 @@ func TestTheServerAndTheCIStepDoubleNothing(t *testing.T) {
 	if err := os.WriteFile(event, []byte(payload), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	step := command(t, "landfall-action", append(r.Env(giteatest.Member), "INPUT_STRICT=true", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=push", "GITHUB_EVENT_PATH="+event))
+	step := command(t, "landfall-action", append(r.Env(giteatest.Member), "INPUT_STRICT=true", "GITHUB_ACTIONS=true",
+		"GITHUB_EVENT_NAME=push", "GITHUB_EVENT_PATH="+event))
 	p.deliver("push", payload)
 	if out, err := step.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -163,7 +167,8 @@ func TestCatchUpAloneServesAnOwnerThroughAnOutage(t *testing.T) {
 	r := newProject(t, 1)
 	owner := "polled-" + r.Name.Name
 	r.Server.API(t, giteatest.Maintainer, http.MethodPost, "/orgs", giteatest.JSON{"username": owner}, nil)
-	r.Write(".landfall.yml", "failures: {watch: true}\ntags: {auto: true, namespaces: {main: {prefix: v, version_file: VERSION}}}\n", "VERSION", "1.0.0\n")
+	r.Write(".landfall.yml", "failures: {watch: true}\ntags: {auto: true, namespaces: {main: {prefix: v, version_file: VERSION}}}\n",
+		"VERSION", "1.0.0\n")
 	proxy := r.Server.NewProxy(t)
 	proxy.SetFaults(func(*http.Request) giteatest.Fault { return giteatest.Refuse })
 	p := start(t, r.env(proxy.URL), "--repo", strings.ToUpper(owner)+"/*", "--catch-up=300ms")
@@ -213,7 +218,8 @@ func TestUnreachableRepositoriesAreNotRetried(t *testing.T) {
 	p.deliver("push", pushPayload(forge.RepoName{Owner: "acme", Name: "never-was"}, "aa", "bb"))
 	p.awaitIdle()
 	for i, repo := range p.state().Repos {
-		if repo.Status != "unreachable" || repo.Failures != 1 || !strings.Contains(repo.Error, "collaborator") || p.state().Deliveries[i].Status != "failed" {
+		if repo.Status != "unreachable" || repo.Failures != 1 || !strings.Contains(repo.Error, "collaborator") ||
+			p.state().Deliveries[i].Status != "failed" {
 			t.Errorf("%+v", repo)
 		}
 	}
@@ -226,7 +232,8 @@ func TestUnreachableRepositoriesAreNotRetried(t *testing.T) {
 	r.NewIssue(giteatest.Maintainer, "Another", "")
 	payload = r.fix(2)
 	r.Name.Name += "-renamed"
-	r.Server.API(t, giteatest.Maintainer, http.MethodPatch, "/repos/"+strings.TrimSuffix(r.Name.String(), "-renamed"), giteatest.JSON{"name": r.Name.Name}, nil)
+	r.Server.API(t, giteatest.Maintainer, http.MethodPatch, "/repos/"+strings.TrimSuffix(r.Name.String(), "-renamed"),
+		giteatest.JSON{"name": r.Name.Name}, nil)
 	for range 2 { // the second finds nothing to write, and must not take the old name for sound
 		p.deliver("push", payload)
 		p.awaitIdle()

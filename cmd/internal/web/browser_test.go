@@ -1,10 +1,8 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -27,17 +25,11 @@ func newBrowser(t *testing.T) browser {
 	if testing.Short() {
 		t.Skip("needs Chromium")
 	}
-	path := os.Getenv("CHROME_BIN")
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		found, _ := exec.LookPath(name)
-		path = cmp.Or(path, found)
-	}
-	if path == "" {
-		t.Fatal("Chromium is needed: install it, or set CHROME_BIN. `go test -short` does without.")
-	}
+	path := giteatest.Must(program.Chromium())(t)
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.ModifyCmdFunc(program.EndWithParent), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	t.Cleanup(stop)

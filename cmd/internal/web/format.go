@@ -3,10 +3,12 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"strings"
 	"time"
 
 	"landfall/internal/buildinfo"
 	"landfall/internal/forge"
+	"landfall/waves"
 )
 
 // dash stands for a figure that has not been measured, which is not the same as 0.
@@ -18,6 +20,9 @@ func (s *site) funcs() template.FuncMap {
 		"short":   forge.Short,
 		"state":   routeState,
 		"curve":   curve,
+		"spend":   spend,
+		"some":    some,
+		"words":   strings.NewReplacer("_", " ").Replace,
 		"span":    span,
 		"version": buildinfo.Version,
 		"now":     func() string { return stamp(s.Now()) },
@@ -30,6 +35,40 @@ func (s *site) funcs() template.FuncMap {
 			return span(time.Duration(*seconds * float64(time.Second)))
 		},
 	}
+}
+
+// spend words both figures, each a dash if nobody has reported it.
+func spend(s waves.Spend) string {
+	if s.IsZero() {
+		return dash
+	}
+	usd, tokens := dash, dash
+	if s.USD != nil {
+		usd = fmt.Sprintf("$%.2f", *s.USD)
+	}
+	if s.Tokens != nil {
+		tokens = count(*s.Tokens)
+	}
+	return usd + " · " + tokens + " tokens"
+}
+
+func count(n int64) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	case n >= 1e4:
+		return fmt.Sprintf("%dk", n/1e3)
+	}
+	return fmt.Sprint(n)
+}
+
+// some words the start of a list.
+func some(names []string) string {
+	const named = 3
+	if len(names) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+	}
+	return strings.Join(names, ", ")
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

@@ -14,7 +14,7 @@ import (
 
 type repoPage struct {
 	inbox.Repo
-	picture
+	repoReadings
 	Links    forge.Links
 	Phases   []phase
 	Locks    []lock
@@ -33,9 +33,9 @@ type lock struct {
 	Waiters []waves.Row
 }
 
-func newRepoPage(repo inbox.Repo, links forge.Links, seen picture, now time.Time) *repoPage {
+func newRepoPage(repo inbox.Repo, links forge.Links, seen repoReadings, now time.Time) *repoPage {
 	b := seen.Waves.Value
-	p := &repoPage{Repo: repo, picture: seen, Links: links, Phases: phases(b)}
+	p := &repoPage{Repo: repo, repoReadings: seen, Links: links, Phases: phases(b)}
 	for _, holder := range b.Waves {
 		if len(holder.Locks) > 0 {
 			p.Locks = append(p.Locks, lock{Holder: holder, Waiters: only(b.Waves, func(w waves.Row) bool {
@@ -49,16 +49,28 @@ func newRepoPage(repo inbox.Repo, links forge.Links, seen picture, now time.Time
 	}
 	var stints []stint
 	for _, w := range slices.Concat(b.Waves, b.Finished) {
-		for _, a := range w.Attempts {
-			if a.Task != "prove" { // which takes no lane
-				stints = append(stints, stint{
-					Issue: w.Issue, Title: w.Title, Route: cmp.Or(a.Builder(), "no route"), Started: a.Started, Ended: a.Ended, Outcome: string(a.Outcome),
-				})
-			}
-		}
+		stints = append(stints, stintsOf(w)...)
 	}
 	p.Timeline = newTimeline(stints, routes, now)
 	return p
+}
+
+// stintsOf lists a wave's attempts that took a lane. The one whose work landed says so.
+func stintsOf(w waves.Row) []stint {
+	var stints []stint
+	for _, a := range w.Attempts {
+		if a.Task != "prove" {
+			stints = append(stints, stint{
+				Issue: w.Issue, Title: w.Title, Route: cmp.Or(a.Builder(), "no route"),
+				Started: a.Started, Ended: a.Ended, Outcome: string(a.Outcome),
+			})
+		}
+	}
+	last := len(stints) - 1
+	if w.Phase == "landed" && last >= 0 && slices.Contains([]string{"finished", "stopped"}, stints[last].Outcome) {
+		stints[last].Outcome = "landed"
+	}
+	return stints
 }
 
 func only(rows []waves.Row, keep func(waves.Row) bool) []waves.Row {
@@ -86,6 +98,8 @@ func phases(b waves.Board) []phase {
 // routeState is one word on whether a route takes a wave now.
 func routeState(r waves.RouteRow) string {
 	switch {
+	case r.Outage != "":
+		return "outage"
 	case r.Off:
 		return "off"
 	case r.Resting:

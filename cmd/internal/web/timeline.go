@@ -87,7 +87,8 @@ func newTimeline(stints []stint, routes []string, now time.Time) *timeline {
 			x := min(percent(s.Started), 100-narrowest)
 			t.Bars = append(t.Bars, bar{
 				stint: s, X: share(x), Width: share(max(percent(end(s))-x, narrowest)), Y: t.Height + lane*laneHeight,
-				Text: fmt.Sprintf("#%d %s: %s on %s, %s from %s", s.Issue, s.Title, cmp.Or(s.Outcome, "building"), route, span(end(s).Sub(s.Started)), stamp(s.Started)),
+				Text: fmt.Sprintf("#%d %s: %s on %s, %s from %s", s.Issue, s.Title, cmp.Or(s.Outcome, "building"),
+					route, span(end(s).Sub(s.Started)), stamp(s.Started)),
 			})
 		}
 		for range free {
@@ -108,7 +109,9 @@ func ticks(from time.Time, length time.Duration) []tick {
 	}
 	var all []tick
 	for i, anchor := range []string{"start", "middle", "middle", "end"} {
-		all = append(all, tick{X: share(float64(i) * 100 / 3), Label: from.Add(length * time.Duration(i) / 3).UTC().Format(layout), Anchor: anchor})
+		all = append(all, tick{
+			X: share(float64(i) * 100 / 3), Label: from.Add(length * time.Duration(i) / 3).UTC().Format(layout), Anchor: anchor,
+		})
 	}
 	return all
 }

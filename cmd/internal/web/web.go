@@ -44,15 +44,15 @@ type Options struct {
 
 type site struct {
 	Options
-	pages  *template.Template
-	looker *looker
+	pages       *template.Template
+	forgeReader *forgeReader
 }
 
 // New returns the handler of / and all below it. Reading the forge stops when ctx ends.
 func New(ctx context.Context, opts Options) http.Handler { return newSite(ctx, opts).routes() }
 
 func newSite(ctx context.Context, opts Options) *site {
-	s := &site{Options: opts, looker: newLooker(ctx, opts)}
+	s := &site{Options: opts, forgeReader: newForgeReader(ctx, opts)}
 	s.pages = template.Must(template.New("").Funcs(s.funcs()).ParseFS(assets, "assets/*.html"))
 	return s
 }
@@ -81,6 +81,7 @@ type page struct {
 	Loading bool
 	Message string
 
+	Summary  summary
 	Queue    inbox.Queue
 	Repos    []inbox.Repo
 	Activity []activity
@@ -94,7 +95,10 @@ func (s *site) show(name string, fill func(*http.Request, *page) error) http.Han
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 15*time.Second)
 		defer cancel()
-		p := &page{Root: "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1), Forge: s.Client.URL(), CatchUp: s.CatchUp, DryRun: s.DryRun}
+		p := &page{
+			Root:  "./" + strings.Repeat("../", strings.Count(r.URL.EscapedPath(), "/")-1),
+			Forge: s.Client.URL(), CatchUp: s.CatchUp, DryRun: s.DryRun,
+		}
 		name, status := name, http.StatusOK
 		switch err := fill(r.WithContext(ctx), p); {
 		case errors.Is(err, errNoPage):
@@ -112,7 +116,8 @@ func (s *site) show(name string, fill func(*http.Request, *page) error) http.Han
 			return
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		w.Header().Set("Content-Security-Policy",
+			"default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.WriteHeader(status)
 		_, _ = html.WriteTo(w)
@@ -120,15 +125,20 @@ func (s *site) show(name string, fill func(*http.Request, *page) error) http.Han
 }
 
 func (s *site) overview(r *http.Request, p *page) (err error) {
-	p.Title = "Repositories"
-	if p.Queue, err = s.History.Queue(r.Context()); err != nil {
+	p.Title = "Overview"
+	p.Queue, err = s.History.Queue(r.Context())
+	if err != nil {
 		return err
 	}
-	if p.Repos, err = s.History.Repos(r.Context()); err != nil {
+	p.Repos, err = s.History.Repos(r.Context())
+	if err != nil {
 		return err
 	}
 	// What needs a person comes first.
 	slices.SortStableFunc(p.Repos, func(a, b inbox.Repo) int { return min(b.Failures, 1) - min(a.Failures, 1) })
+	boards := s.forgeReader.boards(r.Context(), p.Repos)
+	p.Summary, p.Loading = summarise(boards...), slices.ContainsFunc(boards, board.loading)
+	p.Summary.addFailing(p.Repos)
 	p.Activity, err = s.activity(r.Context(), "", 8)
 	return err
 }
@@ -152,11 +162,14 @@ func (s *site) repo(r *http.Request, p *page) error {
 	if i < 0 {
 		return errNoPage
 	}
-	if p.Activity, err = s.activity(r.Context(), name.String(), 20); err != nil {
+	p.Activity, err = s.activity(r.Context(), name.String(), 20)
+	if err != nil {
 		return err
 	}
-	seen := s.looker.look(r.Context(), name)
+	seen := s.forgeReader.look(r.Context(), name)
 	p.Title, p.Loading = repos[i].Name, seen.Waves.loading() || seen.Tags.loading()
 	p.Repo = newRepoPage(repos[i], s.Client.Repo(name).Links(), seen, s.Now())
+	p.Summary = summarise(board{Repo: repos[i].Name, Links: p.Repo.Links, reading: seen.Waves})
+	p.Summary.addFailing(repos[i : i+1])
 	return nil
 }

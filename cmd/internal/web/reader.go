@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"landfall/cmd/internal/inbox"
 	"landfall/internal/forge"
 	"landfall/internal/view"
 	"landfall/tags"
@@ -16,6 +17,8 @@ const (
 	patience = 3 * time.Second
 	// readTimeout allows for the first audit of a long history.
 	readTimeout = 10 * time.Minute
+	// mostBoards is how many repositories' waves are read at once.
+	mostBoards = 8
 )
 
 // reading is the newest answer to one question about a repository.
@@ -34,13 +37,15 @@ func (r reading[T]) loading() bool { return r.At.IsZero() && r.Error == "" }
 // question is asked in the background and once at a time, however many pages want the answer.
 type question[T any] struct {
 	ask func(ctx context.Context, v *view.View) (T, error)
+	// turns, if set, bounds how many such questions are asked at once.
+	turns chan struct{}
 
 	mu       sync.Mutex
 	last     reading[T]
 	answered chan struct{}
 }
 
-func (q *question[T]) answer(ctx context.Context, l *looker, repo forge.RepoName) reading[T] {
+func (q *question[T]) answer(ctx context.Context, l *forgeReader, repo forge.RepoName) reading[T] {
 	q.mu.Lock()
 	if q.answered == nil {
 		q.answered, q.last.Stale = make(chan struct{}), true
@@ -57,7 +62,11 @@ func (q *question[T]) answer(ctx context.Context, l *looker, repo forge.RepoName
 	return q.last
 }
 
-func (q *question[T]) read(l *looker, repo forge.RepoName) {
+func (q *question[T]) read(l *forgeReader, repo forge.RepoName) {
+	if q.turns != nil {
+		q.turns <- struct{}{}
+		defer func() { <-q.turns }()
+	}
 	ctx, cancel := context.WithTimeout(l.running, readTimeout)
 	defer cancel()
 	var value T
@@ -76,12 +85,13 @@ func (q *question[T]) read(l *looker, repo forge.RepoName) {
 	q.answered = nil
 }
 
-// looker reads the forge only when a page is opened, so an unwatched server spends no request on it.
-type looker struct {
+// forgeReader reads the forge only when a page is opened, so an unwatched server spends no request on it.
+type forgeReader struct {
 	running context.Context
 	opts    Options
 	reader  *view.Reader
 	engine  *waves.Engine
+	turns   chan struct{}
 
 	mu    sync.Mutex
 	repos map[string]*questions
@@ -98,24 +108,25 @@ type audit struct {
 	Configured bool
 }
 
-// picture is what the forge says of one repository.
-type picture struct {
+// repoReadings is what the forge says of one repository.
+type repoReadings struct {
 	Waves reading[waves.Board]
 	Tags  reading[audit]
 }
 
-func newLooker(running context.Context, opts Options) *looker {
-	return &looker{
+func newForgeReader(running context.Context, opts Options) *forgeReader {
+	return &forgeReader{
 		running: running, opts: opts, reader: view.NewReader(opts.Client), repos: map[string]*questions{},
 		engine: waves.New(waves.Options{Logger: opts.Logger, Now: opts.Now, SnapshotURL: opts.SnapshotURL}),
+		turns:  make(chan struct{}, mostBoards),
 	}
 }
 
-func (l *looker) look(ctx context.Context, repo forge.RepoName) picture {
+func (l *forgeReader) look(ctx context.Context, repo forge.RepoName) repoReadings {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	q := l.questionsOn(repo)
-	var p picture
+	var p repoReadings
 	var both sync.WaitGroup
 	both.Go(func() { p.Tags = q.tags.answer(ctx, l, repo) })
 	p.Waves = q.waves.answer(ctx, l, repo)
@@ -123,12 +134,29 @@ func (l *looker) look(ctx context.Context, repo forge.RepoName) picture {
 	return p
 }
 
-func (l *looker) questionsOn(repo forge.RepoName) *questions {
+// boards reads the waves of many repositories, and leaves their tags alone.
+func (l *forgeReader) boards(ctx context.Context, repos []inbox.Repo) []board {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	boards := make([]board, len(repos))
+	var all sync.WaitGroup
+	for i, repo := range repos {
+		name, _ := forge.ParseRepoName(repo.Name) // the database holds no other
+		all.Go(func() {
+			boards[i] = board{Repo: repo.Name, Links: l.opts.Client.Repo(name).Links()}
+			boards[i].reading = l.questionsOn(name).waves.answer(ctx, l, name)
+		})
+	}
+	all.Wait()
+	return boards
+}
+
+func (l *forgeReader) questionsOn(repo forge.RepoName) *questions {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.repos[repo.Key()] == nil {
 		q, keeper := &questions{}, new(tags.Keeper)
-		q.waves.ask = l.engine.Board
+		q.waves.ask, q.waves.turns = l.engine.Board, l.turns
 		q.tags.ask = func(ctx context.Context, v *view.View) (audit, error) {
 			findings, err := keeper.Findings(ctx, v)
 			return audit{Findings: findings, Configured: len(v.Config.Tags.Namespaces) > 0}, err
