@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"landfall/convergence"
 	"landfall/internal/giteatest"
@@ -103,7 +104,11 @@ func (w *world) reopen() {
 	}
 	giteatest.Await(w.t, fmt.Sprintf("#%d is closed by %q", b.number, b.fix), func() bool {
 		// After an earlier fix and its revert, the issue may look closed before the bot has seen this one.
-		return (!b.reverted || w.caughtUp(b.branch)) && !w.Issue(b.number).Open
+		closed := (!b.reverted || w.caughtUp(b.branch)) && !w.Issue(b.number).Open
+		if !closed {
+			w.idle(time.Second)
+		}
+		return closed
 	})
 	w.SetOpen(b.number, true)
 	b.open, b.fix = true, ""
@@ -123,7 +128,8 @@ func (w *world) forcePush() {
 }
 
 func (w *world) caughtUp(branch string) bool {
-	return w.Ref(convergence.CursorRef(branch)) == w.Ref("refs/heads/"+branch)
+	refs := giteatest.Must(w.maintainer.Refs(w.t.Context()))(w.t)
+	return refs[convergence.CursorRef(branch)] == refs["refs/heads/"+branch]
 }
 
 // release is a version bump, which the bot must tag.

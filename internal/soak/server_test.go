@@ -58,4 +58,7 @@ func (s *server) start() {
 func (s *server) kill() {
 	_ = s.process.Process.Kill()
 	_ = s.process.Wait() // it was killed
+	if s.process.ProcessState.Exited() {
+		s.t.Errorf("the server on %s had ended by itself: %s", s.listen, s.process.ProcessState)
+	}
 }
