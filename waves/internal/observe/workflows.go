@@ -44,14 +44,15 @@ func sortJobs(files map[string]workflows.Workflow, routes []config.Route, branch
 	var checks []string
 	for name, w := range files {
 		own := ownJobs(name, w, routes)
+		allOwn := len(own) > 0 && len(own) == len(w.Jobs) // jobs that come through an alias are not listed
+		ci.Declared = ci.Declared || !allOwn && w.Checks(branch, base)
 		for _, job := range w.Jobs {
 			names := []string{job, cmp.Or(w.Name, name) + " / " + job} // as GitHub and Gitea name its check
 			if slices.Contains(own, job) {
 				ci.Own = append(ci.Own, names...)
-				continue
+			} else {
+				checks = append(checks, names...)
 			}
-			checks = append(checks, names...)
-			ci.Declared = ci.Declared || w.Checks(branch, base)
 		}
 	}
 	ci.Own = slices.DeleteFunc(ci.Own, func(name string) bool { return slices.Contains(checks, name) })

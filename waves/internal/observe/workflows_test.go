@@ -17,10 +17,11 @@ func TestOnlyTheJobsThatRunTheBotOrARouteAreLandfallsOwn(t *testing.T) {
 		files map[string]string
 		want  string
 	}{
-		"a route":         {map[string]string{"wave.yml": route}, `false ["build" "wave.yml / build"]`},
-		"the bot":         {map[string]string{"a.yml": onEvents + "  bot:\n    steps:\n    - run: |\n        landfall-action"}, `false ["a.yml / bot" "bot"]`},
-		"by its action":   {map[string]string{"a.yml": onEvents + "  bot: {steps: [{uses: x/y/actions/converge@v1}]}"}, `false ["a.yml / bot" "bot"]`},
-		"CI that retests": {map[string]string{"ci.yml": onEvents + "  test: {steps: [{run: make test}]}"}, `true []`},
+		"a route":          {map[string]string{"wave.yml": route}, `false ["build" "wave.yml / build"]`},
+		"the bot":          {map[string]string{"a.yml": onEvents + "  bot:\n    steps:\n    - run: |\n        landfall-action"}, `false ["a.yml / bot" "bot"]`},
+		"by its action":    {map[string]string{"a.yml": onEvents + "  bot: {steps: [{uses: x/y/actions/converge@v1}]}"}, `false ["a.yml / bot" "bot"]`},
+		"CI that retests":  {map[string]string{"ci.yml": onEvents + "  test: {steps: [{run: make test}]}"}, `true []`},
+		"jobs by an alias": {map[string]string{"ci.yml": "on: push\nx-jobs: &all {test: {steps: []}}\njobs: *all"}, `true []`},
 		"both in one file": {
 			map[string]string{"a.yml": onEvents + "  landfall: {steps: []}\n  test: {steps: [{run: make test}]}"},
 			`true ["a.yml / landfall" "landfall"]`,
