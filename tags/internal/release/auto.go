@@ -76,11 +76,14 @@ func (k *keepRun) isStale(ctx context.Context, n namespace.Name, tags tagList) (
 	if deleted := k.deleted(n); deleted || latest.Tag == "" || n.Version.Compare(latest.Version) > 0 {
 		return deleted, nil
 	}
-	s, err := k.survey(ctx, n.Namespace)
-	if err != nil {
-		return false, err
+	if k.surveyed == nil || k.surveyed.line(n.Namespace) == nil {
+		s, err := k.survey(ctx, n.Namespace)
+		if err != nil {
+			return false, err
+		}
+		k.surveyed = s
 	}
-	l := s.line(n.Namespace)
+	l := k.surveyed.line(n.Namespace)
 	if !l.follows && l.why != "" {
 		k.warn("%s was not made, since %s does not follow the tags: %s", n.Tag, l.file.Path, l.why)
 		return true, nil

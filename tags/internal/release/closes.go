@@ -18,10 +18,14 @@ type closings struct {
 	project  *Project
 	parser   *references.Parser
 	imported map[string]string
+	// upstream holds, by commit, what the upstream has been asked so far.
+	upstream map[string]bool
 }
 
 func (r *Repository) closings(ctx context.Context, span []forge.Commit, known pulls) closings {
-	return closings{pulls: known, project: r.opts.Project, parser: r.opts.parser(ctx), imported: provenance.Imported(span)}
+	return closings{
+		pulls: known, project: r.opts.Project, parser: r.opts.parser(ctx), imported: provenance.Imported(span), upstream: map[string]bool{},
+	}
 }
 
 func hasKeywords(refs references.Refs) bool { return len(refs.Closes)+len(refs.Reopens) > 0 }
@@ -80,7 +84,14 @@ func (c closings) isForeign(ctx context.Context, commit forge.Commit) (bool, err
 	if imported := c.imported[commit.SHA] != ""; imported || c.project.view == nil {
 		return imported, nil
 	}
-	return c.project.repos.UpstreamHas(ctx, c.project.view.Refs.Default, commit.SHA)
+	if has, asked := c.upstream[commit.SHA]; asked {
+		return has, nil
+	}
+	has, err := c.project.repos.UpstreamHas(ctx, c.project.view.Refs.Default, commit.SHA)
+	if err == nil {
+		c.upstream[commit.SHA] = has
+	}
+	return has, err
 }
 
 // dropEdits keeps, of a text that an outsider may have edited after the merge, what the forge had read by then.

@@ -20,6 +20,8 @@ type keepRun struct {
 	untagged map[string][]string
 	// unread holds the namespaces whose bumps could not be read.
 	unread map[string]bool
+	// surveyed is nil until a bump is found behind the tags.
+	surveyed *survey
 	// owes is set where work is left for the next run with no more than a warning.
 	owes bool
 }
