@@ -3,7 +3,6 @@ package convergence
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"landfall/internal/change"
 	"landfall/internal/forge"
@@ -106,11 +105,11 @@ func (r *run) checkBlockers(ctx context.Context, t *task, h *history) error {
 	if err != nil || len(blockers) == 0 {
 		return err
 	}
-	var names []string
+	var numbers []int
 	for _, b := range blockers {
-		names = append(names, voice.Subject(b.Number))
+		numbers = append(numbers, b.Number)
 	}
 	t.blocked = true
-	t.decision = decision{skip: "it has open dependencies: " + strings.Join(names, ", "), withdraw: h.pending(markClosed)}
+	t.decision = decision{skip: "it has open dependencies: " + voice.Subjects(numbers), withdraw: h.pending(markClosed)}
 	return nil
 }

@@ -77,6 +77,9 @@ func Wrap(err error, format string, args ...any) error {
 // Passing reports whether trying again later may succeed with nothing changed by a person.
 func Passing(err error) bool { return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrUnclear) }
 
+// Doubt makes a passing fault of a failure whose kind would mislead the caller. It keeps only the words.
+func Doubt(err error) error { return fmt.Errorf("%w: %s", ErrUnavailable, err.Error()) }
+
 // StatusOf returns the HTTP status behind an error, or 0.
 func StatusOf(err error) int {
 	if typed, ok := errors.AsType[*Error](err); ok {

@@ -3,7 +3,6 @@ package provenance
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -43,7 +42,7 @@ func (r *Repos) Own(ctx context.Context) (forge.RepoInfo, error) {
 func (r *Repos) readInfo(ctx context.Context) (forge.RepoInfo, error) {
 	info, err := r.view.Repo.Info(ctx)
 	if errors.Is(err, forge.ErrNotFound) {
-		err = fmt.Errorf("%w: %s", forge.ErrUnavailable, err.Error())
+		err = forge.Doubt(err)
 	}
 	return info, err
 }

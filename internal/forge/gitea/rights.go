@@ -110,7 +110,7 @@ func (r *repo) confirmsWriter(ctx context.Context, name string) (bool, error) {
 	me, err := r.client.Me(ctx)
 	if err != nil && !forge.Says(err, http.StatusForbidden, "lacks the scope") {
 		// Its 404 would pass for that of a user who does not exist.
-		return false, fmt.Errorf("%w: %s", forge.ErrUnavailable, err.Error())
+		return false, forge.Doubt(err)
 	}
 	if me.Is(name) { // the repository tells a token's own right, through a team too
 		info, err := r.Info(ctx)
