@@ -22,15 +22,20 @@ func TestMain(m *testing.M) { giteatest.Main(m) }
 // step is a page's `sh` block, and the `text` block after it, if there is one.
 type step struct{ commands, output string }
 
-func (p page) steps() []step {
-	var steps []step
+// blocks yields the language and the content of each fenced block.
+func (p page) blocks(yield func(language, content string) bool) {
 	for node := range p.nodes() {
 		block, isBlock := node.(*ast.FencedCodeBlock)
-		if !isBlock {
-			continue
+		if isBlock && !yield(string(block.Language(p.source)), string(block.Lines().Value(p.source))) {
+			return
 		}
-		content := string(block.Lines().Value(p.source))
-		switch string(block.Language(p.source)) {
+	}
+}
+
+func (p page) steps() []step {
+	var steps []step
+	for language, content := range p.blocks {
+		switch language {
 		case "sh":
 			steps = append(steps, step{commands: content})
 		case "text":

@@ -16,7 +16,8 @@ const recentPulls = 5
 
 // landing says beforehand what would keep finished waves from landing on the default branch.
 func (e *exam) landing(ctx context.Context) error {
-	if len(e.v.Config.Waves.Routes) == 0 || e.v.Head() == "" || !e.HasToken {
+	settings := e.v.Config.Waves
+	if len(settings.Routes) == 0 && settings.Land != config.LandAuto || e.v.Head() == "" || !e.HasToken {
 		return nil
 	}
 	var pulls []forge.Pull
@@ -34,7 +35,7 @@ func (e *exam) landing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if e.v.Config.Waves.Land == config.LandAuto {
+	if settings.Land == config.LandAuto {
 		e.mayMerge(rules)
 	}
 	return e.requiredChecks(ctx, rules, pulls)
