@@ -23,11 +23,12 @@ const (
 // Fault is a way in which a model refuses.
 type Fault int
 
-// The faults. A RateLimit is a bare 429.
+// The faults. A RateLimit is a bare 429, and NoAnswer a connection that is lost.
 const (
 	UsageLimit Fault = iota + 1
 	RateLimit
 	RefusedLogin
+	NoAnswer
 )
 
 // Script is what a model does with each prompt.
@@ -123,6 +124,8 @@ func (m *Model) refuse(w http.ResponseWriter) {
 	case UsageLimit:
 		m.window(w, 100)
 		cause = fmt.Sprintf(`"type": "usage_limit_reached", "message": "No more for now", "resets_at": %d`, m.script.ResetsAt.Unix())
+	case NoAnswer:
+		panic(http.ErrAbortHandler)
 	case RefusedLogin:
 		status, cause = http.StatusUnauthorized, `"type": "authentication_error", "message": "Who are you?"`
 	}

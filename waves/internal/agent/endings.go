@@ -37,6 +37,9 @@ func ByStatus(status int, said, login string) Outcome {
 	return Ended(Failed, "the agent failed", said)
 }
 
+// NoAnswer is the outcome of a model that cannot be reached, which is no fault of the work's.
+func NoAnswer(said string) Outcome { return Ended(RateLimit, "the model does not answer", said) }
+
 // UnknownModel is the outcome of a model that the agent's account does not have.
 func UnknownModel(said string) Outcome {
 	out := Ended(OutOfService, "the agent has no such model", said)

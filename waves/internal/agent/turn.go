@@ -38,12 +38,12 @@ func RunTurn(ctx context.Context, spec Spec, notify func(Event), talk func(conte
 	out.Result, out.ResultErr = ReadResult(spec.ResultFile)
 	out.Windows = w.windows
 	out.Usage = w.usage.or(out.Result.Usage)
-	settle(&out, ctx.Err() != nil)
+	markStopped(&out, ctx.Err() != nil)
 	return out
 }
 
-// settle decides the ending. An interrupted agent may look done or failed, and is neither; a limit stays a limit.
-func settle(out *Outcome, interrupted bool) {
+// markStopped overrules the ending. An interrupted agent may look done or failed, and is neither; a limit stays a limit.
+func markStopped(out *Outcome, interrupted bool) {
 	plain := out.Ending == Done || out.Ending == Failed
 	switch {
 	case out.Result.Limit != nil && (plain || out.Ending == RateLimit):

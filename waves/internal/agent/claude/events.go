@@ -184,6 +184,8 @@ func (t *transcript) outcome(exit agent.Exit) agent.Outcome {
 		return agent.UnknownModel(said)
 	case "rate_limit", "overloaded":
 		return agent.Ended(agent.RateLimit, "the model takes no requests for now", said)
+	case "server_error":
+		return agent.NoAnswer(said)
 	}
 	if t.result == nil {
 		return exit.Failure()

@@ -159,6 +159,10 @@ func (t *transcript) outcome() (out agent.Outcome, ended bool) {
 		return agent.Outcome{Ending: agent.Done}, true
 	}
 	said, cause := cmp.Or(t.end.Error.Message, t.end.Status), t.end.Error.CodexErrorInfo
+	// A lost connection has the cause "other", so only Codex's message tells it.
+	if strings.HasPrefix(said, "stream disconnected") || cause.kind == "httpConnectionFailed" && cause.status == 0 {
+		return agent.NoAnswer(said), true
+	}
 	switch cause.kind {
 	case "usageLimitExceeded":
 		out = agent.Ended(agent.UsageLimit, "Codex reached a usage limit", said)

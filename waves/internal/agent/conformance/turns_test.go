@@ -199,6 +199,11 @@ func (p *play) refusals(t *testing.T) {
 		t.Errorf("nobody reported these figures: %+v", out)
 	}
 
+	if !p.noStatus { // OpenCode goes on trying
+		p.stage(t, "no-answer", agenttest.Script{Fault: agenttest.NoAnswer})
+		p.turn(t, agent.Turn{}, agent.RateLimit, nil)
+	}
+
 	p.stage(t, "login", agenttest.Script{Fault: agenttest.RefusedLogin})
 	if p.noStatus {
 		out = p.turn(t, agent.Turn{}, agent.RateLimit, nil)
