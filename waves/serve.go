@@ -10,6 +10,7 @@ import (
 	"landfall/internal/view"
 	"landfall/waves/internal/attempt"
 	"landfall/waves/internal/daemon"
+	"landfall/waves/internal/observe"
 	"landfall/waves/internal/worker"
 	"landfall/waves/internal/workerlog"
 )
@@ -39,6 +40,9 @@ func RunAttempt(ctx context.Context, opts HostOptions, repo forge.RepoName, issu
 		return AttemptResult{}, fmt.Errorf("open %s: %w", repo, err)
 	}
 	err = worker.CheckWriter(ctx, v)
+	if err == nil {
+		err = worker.CheckLedger(ctx, v, host.Ledger(v), &observe.LedgerWatch{})
+	}
 	if err != nil {
 		return AttemptResult{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -229,11 +230,11 @@ func TestAWorkerHandsASharedLaneOnWithoutWaitingForAPoll(t *testing.T) {
 func TestASharedPoolDoesNotHideThatItsHomesLedgerWasDeleted(t *testing.T) {
 	t.Parallel()
 	f := newSharedPool(t, "{lanes: 2}")
-	f.home.order("src/a/", "/dispatch", "true")
+	n := f.home.order("src/a/", "/dispatch", "true")
 	f.home.pass()
 	f.home.Push(":landfall/ledger")
 	member := f.member()
-	member.order("src/a/", "/dispatch", "true")
+	other := member.order("src/a/", "/dispatch", "true")
 	member.pass()
 	if f.home.ledger() == "" {
 		t.Fatal("the pool has not made the ledger anew")
@@ -248,4 +249,10 @@ func TestASharedPoolDoesNotHideThatItsHomesLedgerWasDeleted(t *testing.T) {
 	})
 	f.home.restart()
 	f.home.holds(strings.Join(f.home.pass().Warnings, "\n"), "init --ledger restore")
+
+	clitest.Run(t, f.home.Dir, append(f.home.Env(giteatest.Maintainer), "LANDFALL_URL="+f.home.proxy.URL), "init", "--ledger", "restore").Want(t, 0)
+	member.pass()
+	f.home.equal("the warnings after the restore", strings.Join(f.home.pass().Warnings, "\n"), "")
+	f.home.want(n, "building")
+	f.wantLanes(slices.Sorted(slices.Values([]string{f.home.lane(n), member.lane(other)}))...)
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"landfall/cmd/internal/cli/clitest"
 	"landfall/internal/forge"
 	"landfall/internal/giteatest"
 )
@@ -169,6 +170,48 @@ func TestWorkersShareNoAttemptAndSurviveCancelsAndSignals(t *testing.T) {
 	d.equal("its attempts", d.attempts(n, "review"), "handed_back finished")
 	d.equal("its work", d.fileAt(branch, "src/b/b.txt")+d.fileAt(branch, "src/b/help.txt"), "b\nturn 1\nturn 2\nturn 3\na person's\n")
 	d.status(d.Ref("refs/heads/"+branch), "landfall/proof/unit", forge.Success)
+}
+
+func TestAWorkerThatIsKilledDuringTheProofsRunsNoTurnAgain(t *testing.T) {
+	t.Parallel()
+	const slowOnce = `'! grep -q new src/a/a.txt || ! mkdir "$SCRATCH/proving" || exec sleep 600'`
+	d := newAgentRepo(t, "proofs: {unit: {run: "+slowOnce+"}}\nwaves: {routes: [{name: mine, agent: command, run: sh agent.sh}]}\n")
+	n := d.order("src/a/", "/dispatch", "echo new >>src/a/a.txt")
+	d.pass()
+	worker := d.startWorker("one")
+	giteatest.Await(t, "the proof runs", func() bool {
+		_, err := os.Stat(d.scratch + "/proving")
+		return err == nil
+	})
+	_, _ = worker.Process.Kill(), worker.Wait()
+	d.startWorker("one")
+	d.awaitComment(n, "attempt 1 says that it has finished")
+	branch := fmt.Sprint("wave/", n)
+	d.equal("its turns and its work", d.readScratch("turns.%d", n)+d.fileAt(branch, "src/a/a.txt"), "turn\na\nnew\n")
+	d.status(d.Ref("refs/heads/"+branch), "landfall/proof/unit", forge.Success)
+}
+
+func TestNoWorkerBeginsAnAttemptThatARewindHasBroughtBack(t *testing.T) {
+	t.Parallel()
+	d := newAgentRepo(t, unitProof+"waves: {routes: [{name: mine, agent: command, run: sh agent.sh}]}\n")
+	n := d.order("src/a/", "/dispatch", "echo unwanted >src/a/a.txt")
+	d.pass()
+	d.onto("landfall/ledger")
+	d.tell(giteatest.Maintainer, "/cancel", n)
+	d.Push("--force", "HEAD:refs/heads/landfall/ledger")
+
+	d.runAttempt(n).Want(t, 1, "was rewound")
+	d.wave(giteatest.Member, "claim", n, "--attempt", "1").Want(t, 1, "was rewound")
+	clitest.Run(t, d.scratch, d.env(giteatest.Member), "worker", "--until-idle", "--dir", "home").Want(t, 1, "was rewound")
+	d.equal("its turns and its claims", d.readScratch("turns.%d", n)+strings.Join(d.Said(giteatest.Member, n), ""), "")
+
+	// What a pass has seen outlasts the comment that showed it.
+	d.pass()
+	for _, comment := range giteatest.Must(d.As(giteatest.Bot).Comments(t.Context(), n))(t) {
+		d.API(giteatest.Maintainer, "DELETE", fmt.Sprint("/issues/comments/", comment.ID), nil, nil)
+	}
+	d.restart()
+	d.holds(strings.Join(d.pass().Warnings, "\n"), "was rewound")
 }
 
 // startWorker starts the real binary, with no bot of its own.

@@ -184,6 +184,12 @@ func (b *builder) rounds(ctx context.Context) (workerlog.Entry, error) {
 		if ending != nil || err != nil {
 			return *cmp.Or(ending, &workerlog.Entry{}), err
 		}
+		if b.state.Unchecked { // the worker was killed after a turn, which is not paid for twice
+			b.fault, err = b.check(ctx, agent.Outcome{})
+			if b.fault == nil || err != nil {
+				return b.finished(), err
+			}
+		}
 	}
 	for {
 		if b.fault != nil {
@@ -204,11 +210,16 @@ func (b *builder) rounds(ctx context.Context) (workerlog.Entry, error) {
 		if ending, ends := b.endingOf(outcome, budgets); ends {
 			return ending, nil
 		}
+		b.state.Unchecked = !b.plans() && outcome.ResultErr == nil // neither a plan nor a broken result is saved
 		b.fault, err = b.check(ctx, outcome)
 		if b.fault == nil || err != nil {
-			return workerlog.Entry{Kind: workerlog.Finish, Notes: b.state.Summary}, err
+			return b.finished(), err
 		}
 	}
+}
+
+func (b *builder) finished() workerlog.Entry {
+	return workerlog.Entry{Kind: workerlog.Finish, Notes: b.state.Summary}
 }
 
 func (b *builder) turn(usdLeft float64) (agent.Outcome, error) {
@@ -221,6 +232,7 @@ func (b *builder) turn(usdLeft float64) (agent.Outcome, error) {
 		}
 		turn.Prompt += "\n" + turn.FollowUp
 	}
+	b.state.Unchecked = false
 	err := errors.Join(b.save(), os.WriteFile(b.file("brief.md"), []byte(turn.Prompt), 0o600))
 	if err != nil {
 		return agent.Outcome{}, err

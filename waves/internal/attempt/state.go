@@ -22,6 +22,8 @@ type state struct {
 	Changed bool
 	// NeedsSetup is set while setup fails on the branch.
 	NeedsSetup bool
+	// Unchecked is set from the end of a turn whose work is to be checked, to the start of the next.
+	Unchecked bool
 	// Proving is set while the proofs may be writing to the worktree.
 	Proving bool
 

@@ -64,7 +64,7 @@ func (r *repo) jobs() []job {
 		return j.started
 	}
 	slices.SortStableFunc(jobs, func(a, b job) int { return rank(a).Compare(rank(b)) })
-	return slices.DeleteFunc(jobs, func(j job) bool { return r.settled[j] || r.running[j.Issue] || time.Now().Before(r.retryAt[j]) })
+	return slices.DeleteFunc(jobs, func(j job) bool { return r.done[j] || r.running[j.Issue] || time.Now().Before(r.retryAt[j]) })
 }
 
 func (r *repo) start(ctx context.Context, j job) {
@@ -89,7 +89,7 @@ func (r *repo) note(ctx context.Context, e ending) {
 	refusal, refused := errors.AsType[*change.Refusal](e.err)
 	switch {
 	case refused:
-		r.settled[e.job] = true
+		r.done[e.job] = true
 		r.log.DebugContext(ctx, "an attempt is left alone", "wave", e.Issue, "reason", refusal.Text)
 	case errors.Is(e.err, attempt.ErrBusy):
 		r.retryAt[e.job] = time.Now().Add(max(r.Poll, time.Second))
@@ -97,11 +97,11 @@ func (r *repo) note(ctx context.Context, e ending) {
 		r.retryAt[e.job] = time.Now().Add(max(r.Poll, 5*time.Second))
 		r.log.WarnContext(ctx, "an attempt is put off", "wave", e.Issue, "attempt", e.Number, "error", e.err)
 	default:
-		r.settled[e.job] = true
+		r.done[e.job] = true
 		r.outages.note(r.view, e)
 		if r.Ended != nil {
 			r.Ended(r.name, e.result)
 		}
 	}
-	maps.DeleteFunc(r.settled, func(j job, _ bool) bool { return j != e.job && !r.ledger.IsOpen(j.Issue) })
+	maps.DeleteFunc(r.done, func(j job, _ bool) bool { return j != e.job && !r.ledger.IsOpen(j.Issue) })
 }

@@ -15,6 +15,7 @@ import (
 	"landfall/internal/forge"
 	"landfall/internal/view"
 	"landfall/waves/internal/attempt"
+	"landfall/waves/internal/observe"
 	"landfall/waves/internal/store"
 	"landfall/waves/internal/worker"
 )
@@ -31,10 +32,11 @@ type repo struct {
 	// view and ledger are from the last poll. view is nil until one has worked.
 	view   *view.View
 	ledger store.Snapshot
+	watch  observe.LedgerWatch
 	// running is by wave, since two attempts of one wave never run side by side.
 	running map[int]bool
-	// settled holds the attempts that have ended here or are another's, and retryAt those that could not be run.
-	settled map[job]bool
+	// done holds the attempts that have ended here or are another's, and retryAt those that could not be run.
+	done    map[job]bool
 	retryAt map[job]time.Time
 	outages outages
 	// polled is set once the outages from before the start have been seen to.
@@ -50,7 +52,7 @@ type repo struct {
 func newRepo(d *daemon, name forge.RepoName) *repo {
 	return &repo{
 		daemon: d, name: name, log: d.Logger.With("repo", name.String()), wake: make(chan struct{}, 1), ended: make(chan ending),
-		running: map[int]bool{}, settled: map[job]bool{}, retryAt: map[job]time.Time{}, outages: outages{}, answered: time.Now(),
+		running: map[int]bool{}, done: map[job]bool{}, retryAt: map[job]time.Time{}, outages: outages{}, answered: time.Now(),
 	}
 }
 
@@ -178,13 +180,20 @@ func (r *repo) startWaiting(ctx context.Context, passed Passed) error {
 	if err != nil {
 		return err
 	}
-	if (r.view == nil || r.view.Head() != v.Head()) && slices.ContainsFunc(v.Config.Waves.Routes, r.serves) {
-		r.fetches.Go(func() { _ = r.host.Warm(ctx, v) }) // an attempt fetches what it lacks, and reports a failure
-	}
+	moved := r.view == nil || r.view.Head() != v.Head()
 	r.warnOfConfig(ctx, v)
 	r.view, r.ledger = v, ledger
 	maps.DeleteFunc(r.retryAt, func(_ job, until time.Time) bool { return time.Now().After(until) })
-	for _, j := range r.jobs() {
+	jobs := r.jobs()
+	if len(jobs) > 0 {
+		if err := worker.CheckLedger(ctx, v, r.host.Ledger(v), &r.watch); err != nil {
+			return err
+		}
+	}
+	if moved && slices.ContainsFunc(v.Config.Waves.Routes, r.serves) {
+		r.fetches.Go(func() { _ = r.host.Warm(ctx, v) }) // an attempt fetches what it lacks, and reports a failure
+	}
+	for _, j := range jobs {
 		r.start(ctx, j)
 	}
 	return nil

@@ -49,7 +49,7 @@ func (e *Engine) Pass(ctx context.Context, v *view.View, apply *change.Applier, 
 	var outcome Outcome
 	if refusal, lost := errors.AsType[*change.Refusal](err); lost && refusal.Code == command.LedgerLost {
 		outcome.Warnings, err = []string{markdown.Line(render.Plain(refusal.Text))}, nil
-		if p.loss != nil && p.loss.Unrecorded {
+		if p.loss != nil && !p.loss.Deleted && p.loss.Commit != v.Refs.Targets[observe.LostRef] {
 			err = p.write.RecordLoss(ctx, p.loss.Commit)
 		}
 	} else if err == nil {

@@ -17,11 +17,9 @@ type Loss struct {
 	Commit string
 	// Deleted says that there is no ledger at all.
 	Deleted bool
-	// Unrecorded says that only this process knows of it.
-	Unrecorded bool
 }
 
-// LostRef is where a process records a lost commit that no status comment does, for the others to see.
+// LostRef is where a rewind is recorded, for the processes that see no recent status comment which shows it.
 const LostRef = "refs/landfall/lost-ledger"
 
 // LedgerWatch remembers the last head of one repository's ledger that was found whole. Its zero value is
@@ -112,8 +110,7 @@ func (o *Observer) lost(ctx context.Context, last sighting, thorough bool) (*Los
 			return nil, err
 		}
 		if !kept {
-			marked := slices.ContainsFunc(sightings, func(s sighting) bool { return s.commit == commit })
-			return &Loss{Commit: commit, Unrecorded: !marked && commit != commits[0]}, nil
+			return &Loss{Commit: commit}, nil
 		}
 	}
 	return nil, nil

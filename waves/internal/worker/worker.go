@@ -12,7 +12,7 @@ import (
 	"landfall/internal/markdown"
 	"landfall/internal/view"
 	"landfall/waves/internal/contract"
-	"landfall/waves/internal/ledger"
+	"landfall/waves/internal/observe"
 	"landfall/waves/internal/scope"
 	"landfall/waves/internal/store"
 	"landfall/waves/internal/workerlog"
@@ -31,10 +31,11 @@ type Options struct {
 
 // Worker speaks for one attempt. A *change.Refusal from it means that the work should stop.
 type Worker struct {
-	v     *view.View
-	apply *change.Applier
-	opts  Options
-	entry store.Entry
+	v      *view.View
+	apply  *change.Applier
+	opts   Options
+	ledger *store.Ledger
+	entry  store.Entry
 	// attempt is nil for a wave that has had none.
 	attempt *contract.Attempt
 	speaker Speaker
@@ -51,7 +52,8 @@ type Receipt struct {
 
 // Open reads a wave's contract, and what has been said on its attempt.
 func Open(ctx context.Context, v *view.View, apply *change.Applier, opts Options) (*Worker, error) {
-	e, err := store.Find(ctx, ledger.Open(v, apply, nil), opts.Issue)
+	from := store.Open(v, apply, nil, &store.Cache{})
+	e, err := from.Find(ctx, opts.Issue)
 	switch {
 	case err != nil:
 		return nil, err
@@ -66,7 +68,7 @@ func Open(ctx context.Context, v *view.View, apply *change.Applier, opts Options
 	if err := CheckWriter(ctx, v); err != nil {
 		return nil, err
 	}
-	w := &Worker{v: v, apply: apply, opts: opts, entry: e, attempt: e.Contract.Wave().Last()}
+	w := &Worker{v: v, apply: apply, opts: opts, ledger: from, entry: e, attempt: e.Contract.Wave().Last()}
 	w.speaker = Speaker{View: v, Apply: apply, Issue: e.Issue, Run: workerlog.Run{ID: opts.RunID, Number: opts.RunNumber}, Secrets: opts.Secrets}
 	w.speaker.Attempt.Number = e.Contract.Wave().LastNumber()
 	if w.attempt != nil {
@@ -124,6 +126,9 @@ func (w *Worker) running() error {
 // Claim takes the attempt, unless another run has. It can be repeated.
 func (w *Worker) Claim(ctx context.Context) (Brief, error) {
 	if err := w.running(); err != nil {
+		return Brief{}, err
+	}
+	if err := CheckLedger(ctx, w.v, w.ledger, &observe.LedgerWatch{}); err != nil {
 		return Brief{}, err
 	}
 	if err := w.claim(ctx, 0); err != nil {
