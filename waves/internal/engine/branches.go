@@ -57,19 +57,20 @@ func (p *pass) reportTrespasses(ctx context.Context, arrivals []observe.Arrival)
 }
 
 // reverts lists the waves that are to start again. A wave whose issue stays closed, since a new fix or a
-// person has closed it, stays landed. Where the config reopens nothing, that tells nothing.
+// person has closed it, stays landed. Where nothing is ever reopened, that tells nothing.
 func (p *pass) reverts(ctx context.Context, arrivals []observe.Arrival) ([]decide.Revert, error) {
 	found, err := p.seen.Commits.Reverts(ctx, arrivals)
 	if err != nil {
 		return nil, err
 	}
+	reopens := p.view.Config.Converge.ReopenOnRevert && p.engine.opts.Reopen != nil
 	var reverts []decide.Revert
 	for _, r := range found {
 		issue, err := p.askToReopen(ctx, r)
 		if err != nil {
 			return nil, err
 		}
-		if !issue.Deleted && (issue.Open || !p.view.Config.Converge.ReopenOnRevert) {
+		if !issue.Deleted && (issue.Open || !reopens) {
 			reason := forge.Short(r.Commit.SHA) + " reverts its landing, " + forge.Short(r.Undoes.SHA)
 			reverts = append(reverts,
 				decide.Revert{Issue: issue.Number, Generation: r.Wave.Wave().Generation, Reason: reason, Closed: issue.Closed})

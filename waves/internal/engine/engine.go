@@ -28,7 +28,8 @@ type Options struct {
 	Secrets []string
 	// SnapshotURL is where the routes' availability is read. It is optional.
 	SnapshotURL string
-	// Reopen is asked about the issue of each wave whose landing is reverted. Without it no issue is reopened.
+	// Reopen is asked about the issue of each wave whose landing is reverted. Without it the wave is admitted
+	// again, and its approver is asked to reopen the issue.
 	Reopen func(ctx context.Context, v *view.View, apply *change.Applier, revert Revert) error
 }
 
