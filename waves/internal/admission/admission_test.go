@@ -14,6 +14,7 @@ import (
 	"landfall/waves/internal/contract"
 	"landfall/waves/internal/domains"
 	"landfall/waves/internal/need"
+	"landfall/waves/internal/render"
 	"landfall/waves/internal/store"
 )
 
@@ -60,6 +61,14 @@ func TestTheTreeDecidesTheModeAndOnlyALocalChangeMayLackVerification(t *testing.
 		if got := c.Ext.Activation; got.Mode != want || len(got.Evidence) == 0 || (len(problems) == 0) != (want == contract.LocalChange) {
 			t.Errorf("%s: %+v with %q, want %s", scope, got, problems, want)
 		}
+	}
+}
+
+func TestTheKeyFilesOfTheDomainsInAScopeReachTheBrief(t *testing.T) {
+	c, _ := draft(t, "src/proxy/a.go", "")
+	const want = "## Files to read first\n\n- `src/proxy/serve.go`: every route — start here\n"
+	if brief := render.Brief(c, config.Default(), forge.Links{}); !strings.Contains(brief, want) || strings.Contains(brief, "client.go") {
+		t.Errorf("the brief is:\n%s", brief)
 	}
 }
 

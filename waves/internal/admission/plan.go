@@ -72,7 +72,8 @@ func shownSize(items []contract.PlanItem) int {
 	return max(size, len(markdown.Block(contract.EncodePlan(items))))
 }
 
-// CheckPlan holds each item of a plan to what a person's issue must be. It returns them resolved, and every problem, in Markdown.
+// CheckPlan holds each item of a plan to what a person's issue must be, and the whole to the verification of f.Need, which is the
+// planned issue's. It returns the items resolved, and every problem, in Markdown.
 func CheckPlan(f Facts, items []contract.PlanItem) (checked []contract.PlanItem, problems []string) {
 	switch {
 	case len(items) == 0:
@@ -92,6 +93,7 @@ func CheckPlan(f Facts, items []contract.PlanItem) (checked []contract.PlanItem,
 		}
 		checked = append(checked, resolved)
 	}
+	problems = append(problems, droppedVerification(f, checked)...)
 	switch size := shownSize(checked); {
 	case len(problems) > 0:
 		return checked, problems[:min(len(problems), mostProblems)]
@@ -102,6 +104,21 @@ func CheckPlan(f Facts, items []contract.PlanItem) (checked []contract.PlanItem,
 	}
 	markOverlaps(checked, scope.NewSet(f.Config.Waves.Shared...))
 	return checked, problems
+}
+
+// droppedVerification names what the issue's author has asked to be verified, and no item has. A proof that does not exist is let go.
+func droppedVerification(f Facts, items []contract.PlanItem) (problems []string) {
+	d := &drafter{Facts: f}
+	d.Need = NeedOf(contract.PlanItem{Verification: f.Need.Verification}, d.proofNames())
+	for _, obligation := range d.obligations() {
+		name, isProof := contract.ProofName(obligation)
+		has := func(item contract.PlanItem) bool { return slices.Contains(item.Verification, obligation) }
+		if !slices.ContainsFunc(items, has) && (!isProof || slices.Contains(d.proofNames(), name)) {
+			problems = append(problems, fmt.Sprintf("The issue's verification has %s, and no wave's does. "+
+				"Copy it to the wave that completes it.", markdown.Code(obligation)))
+		}
+	}
+	return problems
 }
 
 func checkItem(f Facts, item contract.PlanItem) (contract.PlanItem, []string) {

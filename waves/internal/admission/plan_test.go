@@ -122,3 +122,22 @@ func FuzzACheckedPlanReachesTheBotUnchanged(f *testing.F) {
 		}
 	})
 }
+
+func TestAPlanKeepsTheVerificationOfItsIssue(t *testing.T) {
+	f := project("Faster", "Make it faster.\n### Verification\n- [ ] Proof:Unit\n- proof:gone\n- It  starts in a second")
+	rest := item("lib/")
+	rest.Verification = []string{"It starts in a second"}
+	for _, c := range []struct {
+		items   plan
+		dropped string
+	}{
+		{plan{item("src/"), rest}, ""},
+		{plan{item("src/")}, "`It starts in a second`"},
+		{plan{rest}, "`proof:unit`"},
+	} {
+		_, problems := admission.CheckPlan(f, c.items)
+		if len(problems) != min(len(c.dropped), 1) || !strings.Contains(strings.Join(problems, ""), c.dropped) {
+			t.Errorf("got %q, want only %q to be missed", problems, c.dropped)
+		}
+	}
+}

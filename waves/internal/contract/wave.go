@@ -30,6 +30,8 @@ type Wave struct {
 	Split    *Split    `json:"split,omitempty"`
 	Parent   *Parent   `json:"parent,omitempty"`
 
+	// HoldsMergeOnly is set once the holder has sent the work back. The correction starts, and its merge waits.
+	HoldsMergeOnly bool `json:"holds_merge_only,omitempty"`
 	// HeldWith is the parent whose hold has reached this wave, or 0.
 	HeldWith   int       `json:"held_with,omitempty"`
 	Held       bool      `json:"held"`
@@ -71,7 +73,7 @@ type Wave struct {
 	Checks []string `json:"checks,omitempty"`
 	// Alone says why the wave cannot ride a train until it is built again, or is "".
 	Alone string `json:"alone,omitempty"`
-	// Broke names other waves' proofs that it has failed in a train. Each of its trains runs them.
+	// Broke names other waves' proofs that it has failed in a train, or is suspected to. Each of its trains runs them.
 	Broke []string `json:"broke,omitempty"`
 	// Dropped lists the pull requests that were closed unmerged, and have blocked the wave once.
 	Dropped []int    `json:"dropped_pulls,omitempty"`
@@ -255,3 +257,6 @@ func (w *Wave) LastBuild() *Attempt {
 
 // Handled reports whether a command has already had its effect.
 func (w *Wave) Handled(id string) bool { return id != "" && slices.Contains(w.Commands, id) }
+
+// HeldFromStart reports whether a hold keeps the wave from starting.
+func (w *Wave) HeldFromStart() bool { return w.Held && !w.HoldsMergeOnly }

@@ -48,6 +48,12 @@ func workLanded(t *turn) bool {
 	return closed
 }
 
+// landIfMerged has a rule's result.
+func (t *turn) landIfMerged() bool {
+	pulls, known := t.pulls()
+	return !known || slices.ContainsFunc(pulls, func(p forge.Pull) bool { return p.Merged }) && workLanded(t)
+}
+
 // closedSinceAdmission leaves out a close from the generation before, which ends nothing.
 func closedSinceAdmission(c *contract.Contract, issue Issue) bool {
 	return !issue.Open && !issue.Closed.Equal(c.Wave().Previous().Closed)

@@ -137,7 +137,7 @@ func (t *turn) admit(o Order) error {
 	if err := t.refusalOf(draft); err != nil {
 		return err
 	}
-	t.apply(wave.Admit{Draft: draft.Contract, By: o.By, Closed: draft.Issue.Closed, Reopen: closed}, "by "+o.By)
+	t.apply(wave.Admit{Draft: asChild(draft.Contract, t.parent()), By: o.By, Closed: draft.Issue.Closed, Reopen: closed}, "by "+o.By)
 	return nil
 }
 
@@ -192,12 +192,13 @@ func (t *turn) checkLocks(patterns []string, result string) error {
 }
 
 func (t *turn) hold(o Order, c command.Hold) Reply {
-	if err := t.needOpen(o); err != nil {
+	err := t.needOpen(o)
+	if err != nil && (t.c == nil || len(t.activeChildren()) == 0) { // the children of a parent that was closed go on
 		return Reply{Err: err}
 	}
 	// An id is recorded even if nothing changes, or the command could undo a later one when it is run again.
 	// A hold that came from a parent becomes this person's own.
-	if w := t.c.Wave(); c.Lift == w.Held || o.ID != "" || w.HeldWith != 0 {
+	if w := t.c.Wave(); t.isOpen() && (c.Lift == w.Held || o.ID != "" || w.HeldWith != 0 || w.HoldsMergeOnly) {
 		t.apply(wave.Hold{By: o.By, Lift: c.Lift}, "by "+o.By)
 	}
 	t.holdChildren(o.By, c.Lift)
@@ -208,18 +209,23 @@ func (t *turn) hold(o Order, c command.Hold) Reply {
 }
 
 func (t *turn) cancelByOrder(o Order, c command.Cancel) Reply {
+	reason := strings.TrimSuffix("by "+o.By+": "+c.Reason, ": ")
 	switch fault := t.entry.Fault; {
 	case errors.Is(fault, ledger.ErrNewer), fault != nil && !t.entry.Open():
 		return refuse(command.DamagedFile, "Wave %d cannot be changed: %s.", t.issue, markdown.Code(fault.Error()))
 	case fault != nil && t.c == nil:
 		t.c = placeholder(t.issue, t.entry.Path)
 	case t.c != nil && t.c.Phase == contract.Cancelled:
+		t.cancelChildren("user:"+o.By, reason) // closing its issue has ended a parent alone
 		return Reply{}
+	}
+	// It may have been merged a moment ago. If the forge does not tell, the command still counts.
+	if t.sound() && t.c.Phase == contract.Review && t.Unknown[t.issue] == nil && t.landIfMerged() {
+		return Reply{Err: t.needOpen(o)}
 	}
 	if err := t.needOpen(o); err != nil {
 		return Reply{Err: err}
 	}
-	reason := strings.TrimSuffix("by "+o.By+": "+c.Reason, ": ")
 	t.cancelChildren("user:"+o.By, reason)
 	t.cancel("user:"+o.By, reason)
 	return Reply{}

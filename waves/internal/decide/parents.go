@@ -63,7 +63,7 @@ func (t *turn) admitChildren(found map[int]Draft) {
 			continue
 		}
 		reason := fmt.Sprintf("with the plan of wave %d", t.issue)
-		child.apply(wave.Admit{Draft: draft.Contract, By: w.Approver, Note: reason}, reason)
+		child.apply(wave.Admit{Draft: asChild(draft.Contract, t.c), By: w.Approver, Note: reason}, reason)
 		child.apply(wave.Dispatch{By: w.Approver}, "")
 		child.apply(wave.Redirect{Route: w.Route, Priority: w.Priority}, "")
 		child.apply(wave.Allow{Budget: w.Budget, Baseline: new(!w.NoBaseline)}, "")
@@ -72,6 +72,31 @@ func (t *turn) admitChildren(found map[int]Draft) {
 		}
 	}
 	t.apply(wave.Track{Children: t.phasesOf(children)}, "its waves are admitted")
+}
+
+// parent is the open wave that lists this one among its children, or nil.
+func (t *turn) parent() *contract.Contract {
+	for _, e := range t.open() {
+		if e.Sound() && e.Contract.Wave().Split != nil &&
+			slices.ContainsFunc(e.Contract.Wave().Split.Children, func(c contract.Child) bool { return c.Issue == t.issue }) {
+			return e.Contract
+		}
+	}
+	return nil
+}
+
+// asChild gives a draft its parent's text, and all that was said while that was planned. parent may be nil.
+func asChild(draft, parent *contract.Contract) *contract.Contract {
+	if parent == nil {
+		return draft
+	}
+	child, w := draft.Clone(), parent.Wave()
+	child.Wave().Parent = &contract.Parent{Issue: w.Issue, Title: w.Title, Text: w.Text}
+	for _, remark := range w.Exchange {
+		remark.After = 0 // it came before the child's first attempt
+		child.Wave().Exchange = append(child.Wave().Exchange, remark)
+	}
+	return child
 }
 
 func (b *board) phasesOf(children []contract.Child) []contract.Child {

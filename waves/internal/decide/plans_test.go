@@ -304,3 +304,34 @@ func TestIssuesThatCannotBeOpenedReachAPerson(t *testing.T) {
 	w.after(11 * time.Minute)
 	w.want(n+1, "building 1/0")
 }
+
+func TestAHoldAndACancelOnAClosedParentReachItsChildren(t *testing.T) {
+	w := family(t)
+	w.issues[1].Open, w.issues[1].Closed = false, w.now
+	w.run()
+	w.must(1, command.Hold{})
+	w.want(4, "queued 0/0 held @ann")
+	w.must(1, command.Hold{Lift: true})
+	w.want(4, "queued 0/0 after")
+	w.must(1, command.Cancel{})
+	if len(w.ledger.Open) > 0 {
+		t.Errorf("%d waves are open", len(w.ledger.Open))
+	}
+	w.refuses(1, command.Hold{}, "came too late")
+}
+
+func TestAChildThatStartsLateOrAgainHasItsParentsTextAndWhatWasSaid(t *testing.T) {
+	w := newWorld(t, planner)
+	n := w.openPlain()
+	w.issues[n].draft.Wave().Text, w.issues[n].unfit = "The whole story", 2
+	w.must(n, command.Plan{})
+	w.must(n, command.Revise{Text: "Use no cache."})
+	w.propose(n, part("a/"), part("b/"))
+	w.must(n, command.Dispatch{})
+	w.has(w.brief(2), "The whole story", "Use no cache.")
+	w.must(2, command.Cancel{})
+	for _, child := range []int{2, 3} {
+		w.must(child, command.Dispatch{})
+		w.has(w.brief(child), "The whole story", "Use no cache.")
+	}
+}

@@ -24,6 +24,7 @@ func (d *Drafts) CheckPlan(ctx context.Context, w *contract.Contract, items []co
 	if err != nil {
 		return decide.CheckedPlan{}, err
 	}
+	facts.Need = need.Parse(w.Wave().Text)
 	var plan decide.CheckedPlan
 	plan.Items, plan.Problems = admission.CheckPlan(facts, items)
 	return plan, files.err
@@ -112,17 +113,11 @@ func (d *Drafts) children(ctx context.Context, parent *contract.Contract) (map[i
 			return nil, err
 		}
 		e, findErr := d.ledger.Find(ctx, issue.Number)
-		switch {
-		case findErr != nil:
+		if findErr != nil {
 			return nil, findErr
-		case err != nil || e.Exists():
+		}
+		if err != nil || e.Exists() {
 			draft.Refusal = change.Refuse("It cannot be admitted with its plan.")
-		default:
-			draft.Contract.Wave().Parent = &contract.Parent{Issue: w.Issue, Title: w.Title, Text: w.Text}
-			for _, remark := range w.Exchange {
-				remark.After = 0 // the child has had no attempt
-				draft.Contract.Wave().Exchange = append(draft.Contract.Wave().Exchange, remark)
-			}
 		}
 		drafts[i] = draft
 	}

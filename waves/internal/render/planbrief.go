@@ -22,7 +22,8 @@ func planTask(planning *contract.Planning, cfg config.Config) string {
 			contract.MaxPlan)
 	}
 	b.WriteString("\nA wave may change only the files in its scope, so name all that it needs, tests and docs too, and no more. " +
-		"Waves whose scopes share no file run at once. Each lands by itself, and must leave the proofs passing.\n")
+		"Waves whose scopes share no file run at once. Each lands by itself, and must leave the proofs passing. " +
+		"If the issue has a Verification section, copy each of its items to the wave that completes it.\n")
 	fmt.Fprintf(&b, "\nThese paths are protected, and a wave may change them only if its scope names them: %s.\n",
 		markdown.Codes(guard.Rules(cfg, nil).Protected))
 	if len(cfg.Proofs) > 0 {
