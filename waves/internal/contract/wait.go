@@ -80,8 +80,11 @@ type Wait struct {
 // NeedsPerson reports whether it is now up to Who.
 func (w Wait) NeedsPerson(now time.Time) bool { return w.Who != "" && !now.Before(w.Until) }
 
-// SameCause reports whether two waits differ at most in their deadline and in Detail.
+// SameCause reports whether two waits differ at most in their deadline and in a Detail that only explains.
 func (w Wait) SameCause(other Wait) bool {
+	if (w.Kind == ForApproval || w.Kind == ForMerge) && w.Detail != other.Detail { // it names a person
+		return false
+	}
 	return w.Kind == other.Kind && w.Who == other.Who && w.Pull == other.Pull && w.Head == other.Head && w.Current == other.Current &&
 		slices.Equal(w.Waves, other.Waves) && slices.Equal(w.Proofs, other.Proofs) && slices.Equal(w.Checks, other.Checks)
 }

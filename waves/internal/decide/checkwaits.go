@@ -89,10 +89,11 @@ func (t *turn) lackingChecks(work candidate) (l lacking, known bool) {
 
 func startsCI(c forge.Commit) bool { return c.Subject() == StartCISubject }
 
-// pushedByJob reports whether a run of a workflow, as one of some attempts, may have left the head. Its push then started nothing.
-func (t *turn) pushedByJob(work candidate, attempts []contract.Attempt) bool {
-	inJob := slices.ContainsFunc(attempts, func(a contract.Attempt) bool { return a.Workflow != "" })
-	return inJob && work.head == t.c.Wave().Head && !startsCI(work.ahead[len(work.ahead)-1])
+func ranInJob(a contract.Attempt) bool { return a.Workflow != "" }
+
+// leftByWorker reports whether the head is as an attempt left it. If that ran in a job, its push has started nothing.
+func (t *turn) leftByWorker(work candidate) bool {
+	return work.head == t.c.Wave().Head && !startsCI(work.ahead[len(work.ahead)-1])
 }
 
 // ciStarted starts CI, once, on a head where a job's push has not, or where its run was cancelled.
@@ -100,7 +101,7 @@ func ciStarted(t *turn, work candidate) bool {
 	cancelled := slices.ContainsFunc(t.Checks[work.head], func(c forge.Check) bool { return c.Cancelled })
 	restart := cancelled && t.correctable() && !startsCI(work.ahead[len(work.ahead)-1])
 	// Any attempt may have left the head: those after it can find the work done.
-	unstarted := t.pushedByJob(work, t.c.Wave().Attempts) && !t.askedToMerge(work)
+	unstarted := slices.ContainsFunc(t.c.Wave().Attempts, ranInJob) && t.leftByWorker(work) && !t.askedToMerge(work)
 	if !restart && !unstarted || t.c.Wave().Running() != nil {
 		return false
 	}
@@ -161,13 +162,13 @@ func checksPass(t *turn, work candidate) (stop bool) {
 		return false
 	}
 	since, known := t.headSince(work)
-	ci, attempts := t.CI[t.issue], t.c.Wave().Attempts
+	ci, last := t.CI[t.issue], t.c.Wave().Last()
 	switch {
 	case !known:
 		return true
 	case len(lack.required) == 0:
 		return !t.passed(since.Add(lack.within)) && t.awaitCheckStart(work, lack, since.Add(lack.within))
-	case ci.ByJob && ci.Declared && t.pushedByJob(work, attempts[max(0, len(attempts)-1):]):
+	case ci.ByJob && ci.Declared && last != nil && ranInJob(*last) && t.leftByWorker(work):
 		return t.cannotLand(fmt.Sprintf("The base requires the check %s, and a job's token cannot start it. Run the bot with a token of "+
 			"its own, or push an empty commit to %s.", markdown.Codes(lack.required), markdown.Code(contract.Branch(t.issue))))
 	case t.passed(since.Add(patience)):

@@ -16,19 +16,24 @@ func Owe(ledger store.Snapshot, failures map[int]string, now time.Time) (store.U
 	update := store.Update{State: ledger.State.Clone(), Routes: ledger.Routes.Clone()}
 	for _, e := range ledger.Open {
 		failure, looked := failures[e.Issue]
-		if !looked || !e.Sound() || !mayOwe(e.Contract) || (failure != "") == (e.Contract.Wave().Owed != nil) {
-			continue
-		}
-		if failure == "" && e.Contract.Wave().Owed.Kind == contract.ForSharedLedger { // awaitTurns ends that
-			continue
-		}
-		if failure == "" && e.Contract.Wave().Split.Opening() { // a pass between two leases has tried nothing
+		if !looked || !e.Sound() || !mayOwe(e.Contract) {
 			continue
 		}
 		event, reason := wave.Owe{}, "nothing is owed any more"
-		if failure != "" {
+		switch owed := e.Contract.Wave().Owed; {
+		case failure == "":
+			// awaitTurns ends the wait for a shared ledger, and a pass between two leases has tried nothing.
+			if owed == nil || owed.Kind == contract.ForSharedLedger || e.Contract.Wave().Split.Opening() {
+				continue
+			}
+		case owed == nil:
 			event.For = &contract.Wait{Kind: contract.ForRetry, Who: responsible(e.Contract), Until: now.Add(patience), Detail: failure}
 			reason = "some of its work has failed"
+		case owed.Kind == contract.ForRetry && owed.NeedsPerson(now) && owed.Detail != failure: // they are to mend the present fault
+			event.For = &contract.Wait{Kind: owed.Kind, Who: owed.Who, Until: owed.Until, Detail: failure}
+			reason = "its work fails in another way"
+		default:
+			continue
 		}
 		after, err := wave.Apply(e.Contract, event, now)
 		if err != nil {

@@ -241,7 +241,9 @@ func TestNoWaveIsEverWithoutAWorkerADeadlineOrAPerson(t *testing.T) {
 	reached := map[contract.WaitKind]bool{}
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			s := &randomEvents{trainWorld: newTrainWorld(t, configs[int(seed)%len(configs)], 0), Rand: rand.New(rand.NewPCG(seed, 13)), reached: reached}
+			finished := int(seed) / len(configs) % 2 * 3 // by chance alone, waves seldom compete to land
+			y := newTrainWorld(t, configs[int(seed)%len(configs)], finished)
+			s := &randomEvents{trainWorld: y, Rand: rand.New(rand.NewPCG(seed, 13)), reached: reached}
 			for range 80 {
 				s.event()
 				s.verify()

@@ -39,7 +39,7 @@ type gate func(t *turn, work candidate) (stop bool)
 func gates() []gate {
 	return []gate{
 		hasPull, noNewReviews, withinScope, mergesCleanly, noRedCheck, described,
-		ciStarted, noRejection, botMayMerge, notHeld, notDraft, canLand, approved,
+		ciStarted, noRejection, botMayMerge, revisionMade, notHeld, notDraft, canLand, approved,
 	}
 }
 

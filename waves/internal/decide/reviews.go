@@ -115,6 +115,25 @@ func noRejection(t *turn, work candidate) bool {
 	return t.wait(wait)
 }
 
+// revisionMade leaves the merge to a writer who has sent work back without a review that stands, if its agent has added nothing since.
+func revisionMade(t *turn, work candidate) bool {
+	for _, r := range t.c.Wave().Exchange {
+		approves := func(a forge.Review) bool { return a.Author.Is(r.By) && a.Submitted.After(r.At) }
+		if r.Kind == contract.Revised && t.correctable() && work.unchangedSince(r.Head) &&
+			!slices.ContainsFunc(standing(t.Reviews[t.issue], forge.Approved), approves) {
+			t.poll()
+			return t.wait(contract.Wait{Kind: contract.ForMerge, Who: r.By, Pull: work.pull.Number, Head: work.head, Detail: r.By})
+		}
+	}
+	return false
+}
+
+// unchangedSince reports whether only merges, and commits that start CI, follow one of the branch's commits.
+func (work candidate) unchangedSince(commit string) bool {
+	at := slices.IndexFunc(work.ahead, func(c forge.Commit) bool { return c.SHA == commit })
+	return at >= 0 && !slices.ContainsFunc(work.ahead[at+1:], func(c forge.Commit) bool { return len(c.Parents) < 2 && !startsCI(c) })
+}
+
 // approved spares a wave the proving runs while its base's protection lacks approvals.
 func approved(t *turn, work candidate) bool {
 	rules, known := t.mergeRules()

@@ -70,7 +70,58 @@ func TestPeopleWinAtTheMerge(t *testing.T) {
 			then(w)
 		}
 	}
+	// ignored has the agent finish a revision with nothing but a merge of the base.
+	ignored := func(then func(w *world)) func(w *world) {
+		return func(w *world) {
+			inReview(func(w *world) { w.must(1, command.Revise{Text: "Shorter."}) })(w)
+			w.finish(1)
+			merge := &w.issues[1].ahead[1]
+			merge.Parents = append(merge.Parents, w.issues[1].ahead[0].SHA)
+			w.after(time.Hour)
+			w.told(1, "@ann", "has changed nothing", "/revise TEXT")
+			then(w)
+		}
+	}
+	heldAndRevised := func(then func(w *world)) func(w *world) {
+		return func(w *world) {
+			w.must(1, command.Hold{})
+			w.finish(1)
+			w.run()
+			w.must(1, command.Revise{Text: "Shorter."})
+			w.want(1, "building 2/0")
+			then(w)
+		}
+	}
 	play(t, []scenario{
+		{"a revision that changes nothing is not merged", auto, ignored(func(*world) {}), "review 2/0 merge @ann"},
+		{"unless its writer approves", auto, ignored(func(w *world) { w.review(1, "ann", forge.Approved) }), "landed 2/0"},
+		{"or the next one changes something", auto, ignored(func(w *world) {
+			w.must(1, command.Revise{Text: "I mean it."})
+			w.finish(1)
+			w.run()
+		}), "landed 3/0"},
+		{"the holder's revision is built, and not merged", auto, heldAndRevised(func(w *world) { w.finish(1) }), "review 2/0 held @ann"},
+		{"a new hold stops its next attempt", auto, heldAndRevised(func(w *world) {
+			w.must(1, command.Hold{})
+			w.say(1, workerlog.Entry{Kind: workerlog.Fail})
+		}), "queued 2/1 held @ann"},
+		{"another writer's request waits for the holder", auto, func(w *world) {
+			w.must(1, command.Hold{})
+			w.finish(1)
+			w.run()
+			w.review(1, "bo", forge.ChangesRequested)
+			w.after(time.Minute)
+		}, "queued 1/0 held @ann"},
+		{"the next of two reviewers is named once the first approves", noRoute, func(w *world) {
+			w.push(1)
+			w.must(1, command.Done{})
+			w.review(1, "bo", forge.ChangesRequested)
+			w.review(1, "cy", forge.ChangesRequested)
+			w.after(time.Hour)
+			w.review(1, "bo", forge.Approved)
+			w.run()
+			w.told(1, "cy")
+		}, "review 1/0 approval @ann"},
 		{"a request for changes waits a minute for others", auto, rejected, "review 1/0 reviews"},
 		{"two make one correction, which keeps the locks", auto, func(w *world) {
 			behind := w.dispatch("a/x.go")

@@ -50,7 +50,7 @@ func (b *board) place(e store.Entry) schedule.Wave {
 	place := schedule.Wave{
 		Issue: e.Issue, Scope: c.Identities.Scope, Locks: c.HoldsLocks(), Lane: c.Lane(),
 		Queued:   c.Phase == contract.Queued && e.Sound(),
-		QueuedAt: w.QueuedAt, Priority: w.Priority, Passed: w.Passed, Held: w.Held, Route: w.Route, Difficulty: w.Difficulty,
+		QueuedAt: w.QueuedAt, Priority: w.Priority, Passed: w.Passed, Held: w.HeldFromStart(), Route: w.Route, Difficulty: w.Difficulty,
 	}
 	if w.Agent != "" {
 		place.Route = ownMachine

@@ -127,6 +127,7 @@ func TestEachNewRequestInReviewIsMentioned(t *testing.T) {
 		"to prove":          {"waves: {land: auto}", decide.Made, func(w *world) { w.prove(1, forge.Success) }, "proofs @ann"},
 		"to update":         {"waves: {land: auto}", decide.Refused, func(w *world) { w.push(1) }, "behind @ann"},
 		"to start a runner": {auto, decide.Made, func(w *world) { w.finish(1) }, "no_runner @ann"},
+		"to start a worker": {served + "  land: auto\n", decide.Made, func(w *world) { w.finish(1) }, "route_unserved @ann"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, s.config)
@@ -270,5 +271,27 @@ func TestShortLimitsInARowAreToldOnceAndTriedLessOften(t *testing.T) {
 	w.want(1, "landed 12/0")
 	if left := w.ledger.Routes.Throttles; len(left) > 0 {
 		t.Errorf("the route still counts as throttled: %v", left)
+	}
+}
+
+func TestAPersonIsToldOfTheFailureThatLastsAndNotOfTheFirst(t *testing.T) {
+	w := newWorld(t, cloud)
+	w.dispatch("a/")
+	fail := func(pause time.Duration, failure string) {
+		w.now = w.now.Add(pause)
+		update, err := decide.Owe(w.ledger, map[int]string{1: failure}, w.now)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w.commit(decide.Decision{Update: update})
+	}
+	fail(0, "502 bad gateway")
+	commits := w.commits
+	fail(time.Minute, "403 no right")
+	fail(10*time.Minute, "403 no right")
+	w.told(1, "@ann", "403 no right")
+	fail(time.Hour, "403 no right")
+	if w.commits != commits+1 {
+		t.Errorf("%d further commits, want 1", w.commits-commits)
 	}
 }

@@ -63,6 +63,8 @@ type issue struct {
 	timeline  []forge.TimelineEvent
 	reviews   []decide.Review
 	conflicts []string
+	// exposed is set once a fresh verdict has found the strays, and the status comment's note says so.
+	exposed bool
 	// broken makes every question about it fail.
 	broken error
 	plans
@@ -215,9 +217,10 @@ func (w *world) answer(a *decide.Answers, q decide.Question) {
 	case decide.AskStatuses:
 		a.Statuses[q.SHA] = w.statuses[q.SHA]
 	case decide.AskVerdict: // a forged note, which must not be enough to merge on
-		ok := !i.strays || w.config.Waves.Land == config.LandAuto
+		ok := !i.strays || w.config.Waves.Land == config.LandAuto && !i.exposed
 		a.Verdicts[q.Issue] = decide.Verdict{Verdict: i.verdict(ok), Remembered: true}
 	case decide.AskFreshVerdict:
+		i.exposed = i.strays
 		a.Verdicts[q.Issue] = decide.Verdict{Verdict: i.verdict(!i.strays)}
 	case decide.AskWork:
 		a.Work[decide.WorkID{Issue: q.Issue, Done: q.Done}] = i.work

@@ -73,7 +73,7 @@ func (s Standing) waitNotice() Notice {
 		topic += "." + s.Wait.Head
 	case contract.ForChildren:
 		topic += fmt.Sprint(".", w.Split.Drops)
-	case contract.ForRunner:
+	case contract.ForRunner, contract.ForIdleRoute:
 		topic += fmt.Sprint(".", w.LastNumber())
 	}
 	return Notice{Mark: Mark(topic), Text: fmt.Sprintf("%sThis wave waits for %s.\n\nTo move it: %s.", to, waitsFor, do)}

@@ -79,7 +79,11 @@ func (s Standing) details() []string {
 	if s.WaitingFor() != "" && c.Phase == contract.Building && w.Running() != nil {
 		add("- **Waits for:** %s", s.WaitingFor())
 	}
-	if w.Held && !c.Phase.Finished() {
+	switch {
+	case !w.Held || c.Phase.Finished():
+	case w.HoldsMergeOnly:
+		add("- **On hold:** it is corrected, and not merged until `/hold cancel`")
+	default:
 		add("- **On hold:** nothing starts or merges until `/hold cancel`")
 	}
 	switch {

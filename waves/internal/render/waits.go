@@ -84,7 +84,7 @@ func (s Standing) cause() (waitsFor, do string) {
 		return "a runner to take its job", "start a runner, or give `/retry route=NAME`"
 	case contract.ForIdleRoute:
 		return "a worker, since the route " + markdown.Code(w.Detail) + " has had no worker for ten minutes",
-			"start `landfall worker`, or give `/retry route=NAME`"
+			"start `landfall worker`, unless one is only busy with another repository; or give `/retry route=NAME`"
 	case contract.ForPerson:
 		return "its work to be finished, since " + w.Detail,
 			"`/done` when the work is finished, or `/cancel` to let other waves at its files"
@@ -95,10 +95,7 @@ func (s Standing) cause() (waitsFor, do string) {
 		return "its diff to come within its scope, or for `/amend`",
 			"take those changes out, or add their paths to the issue and give `/amend`"
 	case contract.ForMerge:
-		if w.Pull == 0 {
-			return "a maintainer to merge " + branch + ", or to open its pull request, which the bot's token may not", "merge " + branch
-		}
-		return fmt.Sprintf("a maintainer to merge #%d", w.Pull), fmt.Sprintf("merge #%d", w.Pull)
+		return mergeCause(w, branch)
 	case contract.ForReady:
 		return fmt.Sprintf("#%d to be marked as ready", w.Pull), fmt.Sprintf("mark #%d as ready", w.Pull)
 	case contract.ForProofRun:
@@ -123,6 +120,22 @@ func (s Standing) cause() (waitsFor, do string) {
 			"give what the protection of " + base + " asks for, or merge it yourself"
 	}
 	return s.landingCause()
+}
+
+func mergeCause(w contract.Wait, branch string) (waitsFor, do string) {
+	do = fmt.Sprintf("merge #%d", w.Pull)
+	if w.Pull == 0 {
+		do = "merge " + branch
+	}
+	waitsFor = "a maintainer to " + do
+	switch {
+	case w.Detail != "":
+		return waitsFor + ", since its agent has changed nothing for the revision that " + markdown.Name(w.Detail) + " asked for",
+			"give `/revise TEXT` again, or " + do + " as it is"
+	case w.Pull == 0:
+		waitsFor += ", or to open its pull request, which the bot's token may not"
+	}
+	return waitsFor, do
 }
 
 func theChecks(names []string) string {

@@ -101,7 +101,8 @@ func (l *lanes) poolLoad(pool string) int {
 	return load
 }
 
-// freeFor also lets a wave back into the lane that its own earlier run takes, which its new run replaces.
+// freeFor also lets a wave back into the lane that its own earlier run takes. That run has been called off, and
+// stops once it hears so.
 func (l *lanes) freeFor(r Route, w Wave) bool {
 	if slices.Contains(l.cancelled[r.Name], w.Issue) {
 		r.Cap++

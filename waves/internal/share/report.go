@@ -50,7 +50,7 @@ func (p *Pools) Report(repo, head string, ledger store.Snapshot, settings config
 		switch w := e.Contract.Wave(); {
 		case e.Contract.Lane() != "" && w.Running() != nil:
 			running(e.Issue, w.Running(), w.Running().ByPerson() || w.Wait != nil && w.Wait.NeedsPerson(p.Now))
-		case e.Contract.Phase == contract.Queued && !w.Held:
+		case e.Contract.Phase == contract.Queued && !w.HeldFromStart():
 			r.Next[e.Issue] = w.LastNumber() + 1
 		}
 	}

@@ -25,7 +25,7 @@ func (Hold) Name() string { return "hold" }
 
 func (e Hold) record(c *contract.Contract, _ time.Time) (string, string) {
 	w := c.Wave()
-	w.Held, w.HeldBy, w.HeldWith = true, e.By, e.With
+	w.Held, w.HeldBy, w.HeldWith, w.HoldsMergeOnly = true, e.By, e.With, false
 	if e.Lift {
 		w.Held, w.HeldBy, w.HeldWith = false, "", 0
 	}
