@@ -117,11 +117,13 @@ func (b *board) startTrains() {
 			continue
 		}
 		// A wave that is being proved by itself may be the very one that is ready.
-		turns = slices.DeleteFunc(turns, func(t *turn) bool { return len(t.singlesAhead()) > 0 })
+		behind := func(t *turn) bool { return len(t.singlesAhead()) > 0 }
 		for _, t := range turns {
-			t.advance()
+			if !behind(t) || t.ready != nil && t.stalled { // one that was about to start must now say what it waits for
+				t.advance()
+			}
 		}
-		turns = slices.DeleteFunc(turns, func(t *turn) bool { return t.ready == nil })
+		turns = slices.DeleteFunc(turns, func(t *turn) bool { return t.ready == nil || behind(t) })
 		if len(turns) > 0 && len(b.out.Questions) == 0 {
 			b.startTrain(turns)
 		}
@@ -137,7 +139,8 @@ func (b *board) startTrain(ready []*turn) {
 		riders = riders[:max(i, 1)]
 	}
 	lead := riders[0]
-	owesMore := len(line.Proofs)+len(lead.c.Wave().Broke) > 0 && !mends(lead)
+	borrowed := without(union(line.Proofs, lead.c.Wave().Broke), lead.c.Proofs())
+	owesMore := len(line.Landed)+len(borrowed) > 0 && !mends(lead)
 	if len(riders) == 1 && lead.ready.current && !owesMore {
 		lead.landAlone()
 		if !lead.stalled && len(ready) > 1 { // its merge was refused
@@ -210,7 +213,21 @@ func (t *turn) lead(line store.Line, riders []*turn) {
 	borrowed = slices.DeleteFunc(borrowed, func(name string) bool { return t.Config.Proofs[name].Run == "" })
 	task.Proofs = union(task.Proofs, borrowed)
 	t.apply(wave.Prove{Attempt: attempt}, "")
+	t.releaseSuspects(t.line(), line.Suspects)
 	line.Train = store.Train{BaseCommit: attempt.BaseCommit, Cars: task.Cars, Attempt: t.c.Wave().LastNumber()}
 	t.setLine(line, voice.Subjects(contract.Issues(task.Cars))+" to be proved on "+forge.Short(attempt.BaseCommit))
 	t.launch()
+}
+
+// releaseSuspects has the suspects that are not kept on a line, since they are not ready, take along the proofs that they owe it.
+func (b *board) releaseSuspects(line store.Line, kept []int) {
+	for _, issue := range without(line.Suspects, kept) {
+		t := b.turn(issue)
+		if !t.sound() || t.c.Phase != contract.Review {
+			continue
+		}
+		if owed := without(line.Proofs, t.c.TrainProofs()); len(owed) > 0 {
+			t.apply(wave.Clash{Proofs: owed}, "the trains go on without it")
+		}
+	}
 }

@@ -1,12 +1,15 @@
 package decide_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"landfall/internal/config"
 	"landfall/internal/forge"
 	"landfall/waves/internal/command"
 	"landfall/waves/internal/contract"
@@ -23,7 +26,9 @@ type trainWorld struct {
 	breaks    [][]int
 	conflicts []int
 	redBase   bool
-	proofs    int
+	// broken is the proof that those sets fail, if it is not unit.
+	broken string
+	proofs int
 }
 
 func newTrainWorld(t *testing.T, settings string, waves int) *trainWorld {
@@ -35,6 +40,15 @@ func newTrainWorld(t *testing.T, settings string, waves int) *trainWorld {
 		y.finish(number)
 	}
 	return y
+}
+
+// breakProofOf gives one wave a second proof, which it passes alone, and which the other fails.
+func (y *trainWorld) breakProofOf(owner, culprit int) {
+	y.config.Proofs["pair"] = config.Proof{Run: "true"}
+	y.broken, y.breaks = "pair", [][]int{{culprit}}
+	ids, head := &y.waves[owner].Identities, y.refs.Branch(contract.Branch(owner))
+	ids.Obligations = append(ids.Obligations, "proof:pair")
+	y.statuses[head] = append(y.statuses[head], forge.Status{Context: "landfall/proof/pair", State: forge.Success})
 }
 
 // plantHeads gives each wave's commits their trees.
@@ -61,18 +75,22 @@ func (y *trainWorld) proveTrain(lead int) {
 			y.cars[lead] = append(y.cars[lead], car)
 		}
 	}
-	broken := slices.ContainsFunc(y.breaks, func(set []int) bool {
-		return !slices.ContainsFunc(set, func(issue int) bool { return !strings.Contains(tree, fmt.Sprint("head", issue, ".0")) })
-	})
+	broken := slices.ContainsFunc(y.breaks, func(set []int) bool { return holdsAll(tree, set) })
 	switch {
 	case y.redBase:
 		y.say(lead, workerlog.Entry{Kind: workerlog.RedBaseline, Proofs: []string{"unit"}})
-	case broken:
-		y.say(lead, workerlog.Entry{Kind: workerlog.Fail, Proofs: []string{"unit"}, Notes: "FAIL: TestBoth"})
+	case broken && slices.Contains(a.Proofs(), cmp.Or(y.broken, "unit")):
+		y.say(lead, workerlog.Entry{Kind: workerlog.Fail, Proofs: []string{cmp.Or(y.broken, "unit")}, Notes: "FAIL: TestBoth"})
 	default:
-		y.statuses[commit] = append(y.statuses[commit], forge.Status{Context: "landfall/proof/unit", State: forge.Success})
+		for _, name := range a.Proofs() {
+			y.statuses[commit] = append(y.statuses[commit], forge.Status{Context: "landfall/proof/" + name, State: forge.Success})
+		}
 		y.say(lead, workerlog.Entry{Kind: workerlog.Finish})
 	}
+}
+
+func holdsAll(tree string, waves []int) bool {
+	return !slices.ContainsFunc(waves, func(issue int) bool { return !strings.Contains(tree, fmt.Sprint("head", issue, ".0")) })
 }
 
 // proving is the wave that has a proving attempt, or 0.
@@ -166,6 +184,17 @@ func TestFinishedWavesLandByTrain(t *testing.T) {
 			y.has(y.brief(7), "FAIL: TestBoth", "#2")
 			y.want(7, "building 3/1")
 		}, "TTTTTTbT", 5},
+		{"a wave that breaks a later one's proof does not land before it", trains, 3, func(y *trainWorld) { y.breakProofOf(3, 2) }, "TbT", 4},
+		{"a suspect that sits a train out still owes its proofs", trains, 2, func(y *trainWorld) {
+			y.breakProofOf(1, 2)
+			y.run()
+			y.serve()
+			y.must(2, command.Hold{})
+			y.finish(y.dispatch("other/"))
+			y.moveBase()
+			y.work()
+			y.must(2, command.Hold{Lift: true})
+		}, "AbT", 3},
 		{"a red base blames nobody", trains, 3, func(y *trainWorld) {
 			y.moveBase()
 			y.redBase = true
@@ -204,6 +233,16 @@ func TestFinishedWavesLandByTrain(t *testing.T) {
 			y.mergeFirst(2)
 			y.must(3, command.Cancel{})
 		}, "TUc", 1},
+		{"a cancel that comes after its merge is too late", trains, 3, func(y *trainWorld) {
+			y.mergeFirst(2)
+			y.has(fmt.Sprint(y.give(2, command.Cancel{}).Err), "came too late: wave 2 is landed")
+		}, "TTT", 1},
+		{"a cancel counts while the forge tells nothing", trains, 2, func(y *trainWorld) {
+			y.run()
+			y.issues[2].broken = errors.New("502")
+			y.must(2, command.Cancel{})
+			y.issues[2].broken = nil
+		}, "Ac", 0},
 		{"a push after the last merge undoes no proof", trains, 3, func(y *trainWorld) {
 			y.mergeFirst(3)
 			y.moveBase()
@@ -233,6 +272,11 @@ func TestFinishedWavesLandByTrain(t *testing.T) {
 			y.after(11 * time.Minute)
 			y.want(1, "review 2/0 route_unserved @ann")
 		}, "TT", 1},
+		{"a hold on its lead lets the others go without it", trains, 3, func(y *trainWorld) {
+			y.run()
+			y.must(1, command.Hold{})
+			y.has(fmt.Sprint(contract.Issues(y.ledger.State.Line("main").Train.Cars)), "[2 3]")
+		}, "rTT", 1},
 		{"a merge that is put off keeps its deadline, and holds the rest up no longer", trains, 3, func(y *trainWorld) {
 			y.mergeFirst(0)
 			y.results[decide.Merge] = decide.Result{Outcome: decide.Undecided}

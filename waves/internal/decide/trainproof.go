@@ -14,6 +14,8 @@ import (
 	"landfall/waves/internal/workerlog"
 )
 
+const newTip = "its base has moved"
+
 // watchProof drops a train whose run has ended with no result, and calls off a run whose result could not be used.
 func (b *board) watchProof(line store.Line) {
 	lead, reason := b.turn(line.Train.Cars[0].Issue), "its proving run has ended with no result"
@@ -22,8 +24,8 @@ func (b *board) watchProof(line store.Line) {
 		if reason == "" {
 			return
 		}
-		// One that is unclaimed keeps its deadlines, and one that has ended may have found a culprit.
-		if log := lead.logIfReadable(line.Train.Attempt); log.Claim == nil || log.End != nil {
+		// One that is unclaimed keeps its deadlines however often the base moves, and one that has ended may have found a culprit.
+		if log := lead.logIfReadable(line.Train.Attempt); log.Claim == nil && reason == newTip || log.End != nil {
 			return
 		}
 		lead.callOff("its train stopped, since " + reason)
@@ -38,13 +40,13 @@ func (b *board) watchProof(line store.Line) {
 // outdated says why the train that a wave leads can no longer land as it is being proved, or is "".
 func (t *turn) outdated() string {
 	a := t.c.Wave().Running()
-	if wave.BaseHead(t.Refs, t.c) != a.BaseCommit {
-		return "its base has moved"
-	}
 	for _, car := range a.Cars() {
 		if !t.onBoard(car) || t.turn(car.Issue).c.Wave().Held {
 			return voice.Subject(car.Issue) + " has changed, or may not land"
 		}
+	}
+	if wave.BaseHead(t.Refs, t.c) != a.BaseCommit {
+		return newTip
 	}
 	return ""
 }
@@ -112,6 +114,7 @@ func (t *turn) trainFailed(e *ending) (culprit bool) {
 	}
 	line.Train, line.Failing = store.Train{}, len(issues)
 	if len(issues) > 1 {
+		line.Proofs = union(line.Proofs, t.provesHalves(e.log, issues))
 		reason := "the train of " + voice.Subjects(issues) + " failed: " + e.reason
 		t.endAttempt(ending{outcome: contract.Stopped, reason: reason, log: e.log, runGoesOn: e.runGoesOn})
 		t.setLine(line, voice.Subjects(issues)+" failed together")
@@ -123,6 +126,21 @@ func (t *turn) trainFailed(e *ending) (culprit bool) {
 	line.Suspects, line.Failing = without(line.Suspects, issues), 0
 	t.setLine(line, voice.Subject(t.issue)+" is the culprit")
 	return true
+}
+
+// provesHalves lists the failed proofs that each half of a train must run, since the wave that has one may not be the one that broke it.
+// It leaves out those of a wave with `baseline=off`, which cannot pass without that wave.
+func (b *board) provesHalves(log workerlog.Report, riders []int) []string {
+	if log.End == nil {
+		return nil
+	}
+	proofs := log.End.Proofs
+	for _, issue := range riders {
+		if c := b.turn(issue).c; c != nil && c.Wave().NoBaseline {
+			proofs = without(proofs, c.TrainProofs())
+		}
+	}
+	return proofs
 }
 
 // explainClash tells a culprit with which waves it has failed, and holds it to those of their proofs that it broke.

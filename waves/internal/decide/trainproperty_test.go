@@ -138,6 +138,11 @@ func (r *randomTrains) disturb() {
 	}
 }
 
+// mendBase undoes a break that a stopped train has left on the base, as a person would once told.
+func (r *randomTrains) mendBase() {
+	r.breaks = slices.DeleteFunc(r.breaks, func(set []int) bool { return holdsAll(r.trees[r.refs.Branch("main")], set) })
+}
+
 // wantNoneStarved bounds the proving runs that a wave sees go by: each of the five others may take a search.
 func (r *randomTrains) wantNoneStarved() {
 	const mostRuns = 15
@@ -177,6 +182,7 @@ func TestTrainsReportWhatIsUnprovedAndStarveNoWave(t *testing.T) {
 			for _, e := range r.ledger.Open {
 				r.ledgerOnly(e.Issue, command.Hold{Lift: true})
 			}
+			r.mendBase()
 			before := len(r.merged)
 			for range 20 {
 				r.arrive()

@@ -17,7 +17,7 @@ type Line struct {
 	Suspects []int `json:"suspects,omitempty"`
 	// Failing is how many of the first suspects are known to fail together.
 	Failing int `json:"failing,omitempty"`
-	// Landed are those of that train that have landed since, and Proofs their proofs, which the suspects must pass too.
+	// Landed are those of that train that have landed since. The suspects must pass Proofs too: those waves', and those that failed.
 	Landed []int    `json:"landed,omitempty"`
 	Proofs []string `json:"proofs,omitempty"`
 
