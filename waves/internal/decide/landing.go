@@ -51,7 +51,11 @@ func workLanded(t *turn) bool {
 // landIfMerged has a rule's result.
 func (t *turn) landIfMerged() bool {
 	pulls, known := t.pulls()
-	return !known || slices.ContainsFunc(pulls, func(p forge.Pull) bool { return p.Merged }) && workLanded(t)
+	if !known || !slices.ContainsFunc(pulls, func(p forge.Pull) bool { return p.Merged && wave.FromBranch(p, t.issue) }) {
+		return !known
+	}
+	_, known = t.ownIssue()
+	return !known || !t.currentRefs() || workLanded(t)
 }
 
 // closedSinceAdmission leaves out a close from the generation before, which ends nothing.

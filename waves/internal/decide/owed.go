@@ -1,7 +1,10 @@
 package decide
 
 import (
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"landfall/internal/change"
 	"landfall/internal/voice"
@@ -29,7 +32,7 @@ func Owe(ledger store.Snapshot, failures map[int]string, now time.Time) (store.U
 		case owed == nil:
 			event.For = &contract.Wait{Kind: contract.ForRetry, Who: responsible(e.Contract), Until: now.Add(patience), Detail: failure}
 			reason = "some of its work has failed"
-		case owed.Kind == contract.ForRetry && owed.NeedsPerson(now) && owed.Detail != failure: // they are to mend the present fault
+		case owed.Kind == contract.ForRetry && owed.NeedsPerson(now) && !sameFailure(owed.Detail, failure): // they are to mend the present fault
 			event.For = &contract.Wait{Kind: owed.Kind, Who: owed.Who, Until: owed.Until, Detail: failure}
 			reason = "its work fails in another way"
 		default:
@@ -43,6 +46,11 @@ func Owe(ledger store.Snapshot, failures map[int]string, now time.Time) (store.U
 		update.Steps = append(update.Steps, change.Change{Action: event.Name(), Subject: "wave " + voice.Subject(e.Issue), Reason: reason})
 	}
 	return update, nil
+}
+
+// sameFailure leaves out the numbers, such as a connection's port, which would make a commit of every pass.
+func sameFailure(a, b string) bool {
+	return slices.Equal(strings.FieldsFunc(a, unicode.IsDigit), strings.FieldsFunc(b, unicode.IsDigit))
 }
 
 // mayOwe leaves out the waves that wait for a person anyway, and a refused launch, which has a wait of its own.

@@ -132,7 +132,8 @@ func (s *randomEvents) owner(standings map[int]render.Standing, number int, path
 		if notices := standing.Notices(); len(notices) > 0 {
 			text = notices[len(notices)-1].Text
 		}
-		toldOnPull := wait.Kind == contract.ForApproval && len(standing.Wave.Wave().Exchange) > 0
+		toldOnPull := (wait.Kind == contract.ForApproval || wait.Kind == contract.ForMerge && wait.Detail != "") &&
+			len(standing.Wave.Wave().Exchange) > 0
 		if standing.Needs().Do == "" || !containsOnce(text, "@"+wait.Who) && !toldOnPull {
 			return ""
 		}

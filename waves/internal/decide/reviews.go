@@ -10,6 +10,7 @@ import (
 	"landfall/internal/slash"
 	"landfall/waves/internal/command"
 	"landfall/waves/internal/contract"
+	"landfall/waves/internal/history"
 	"landfall/waves/internal/wave"
 )
 
@@ -128,10 +129,14 @@ func revisionMade(t *turn, work candidate) bool {
 	return false
 }
 
-// unchangedSince reports whether only merges, and commits that start CI, follow one of the branch's commits.
+// unchangedSince reports whether only plain merges, and commits that start CI, follow one of the branch's commits.
+// A merge with a trailer holds an agent's work.
 func (work candidate) unchangedSince(commit string) bool {
 	at := slices.IndexFunc(work.ahead, func(c forge.Commit) bool { return c.SHA == commit })
-	return at >= 0 && !slices.ContainsFunc(work.ahead[at+1:], func(c forge.Commit) bool { return len(c.Parents) < 2 && !startsCI(c) })
+	isWork := func(c forge.Commit) bool {
+		return (len(c.Parents) < 2 || len(history.Trailers(c.Message)) > 0) && !startsCI(c)
+	}
+	return at >= 0 && !slices.ContainsFunc(work.ahead[at+1:], isWork)
 }
 
 // approved spares a wave the proving runs while its base's protection lacks approvals.

@@ -2,6 +2,7 @@ package decide_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,7 +79,10 @@ func TestPeopleWinAtTheMerge(t *testing.T) {
 			merge := &w.issues[1].ahead[1]
 			merge.Parents = append(merge.Parents, w.issues[1].ahead[0].SHA)
 			w.after(time.Hour)
-			w.told(1, "@ann", "has changed nothing", "/revise TEXT")
+			w.told(1, "has changed nothing", "/revise TEXT")
+			if _, text, _ := w.mention(1); strings.Contains(text, "@ann") {
+				w.t.Fatal("the writer is mentioned on the pull request, and again here")
+			}
 			then(w)
 		}
 	}
@@ -95,6 +99,7 @@ func TestPeopleWinAtTheMerge(t *testing.T) {
 	play(t, []scenario{
 		{"a revision that changes nothing is not merged", auto, ignored(func(*world) {}), "review 2/0 merge @ann"},
 		{"unless its writer approves", auto, ignored(func(w *world) { w.review(1, "ann", forge.Approved) }), "landed 2/0"},
+		{"or the merge holds the agent's work", auto, ignored(func(w *world) { w.issues[1].ahead[1].Message = "Work\n\nWave: 1" }), "landed 2/0"},
 		{"or the next one changes something", auto, ignored(func(w *world) {
 			w.must(1, command.Revise{Text: "I mean it."})
 			w.finish(1)
@@ -105,13 +110,15 @@ func TestPeopleWinAtTheMerge(t *testing.T) {
 			w.must(1, command.Hold{})
 			w.say(1, workerlog.Entry{Kind: workerlog.Fail})
 		}), "queued 2/1 held @ann"},
-		{"another writer's request waits for the holder", auto, func(w *world) {
+		{"another writer's request waits for the holder, until she joins it", auto, func(w *world) {
 			w.must(1, command.Hold{})
 			w.finish(1)
 			w.run()
 			w.review(1, "bo", forge.ChangesRequested)
 			w.after(time.Minute)
-		}, "queued 1/0 held @ann"},
+			w.want(1, "queued 1/0 held @ann")
+			w.must(1, command.Revise{Text: "Yes, do."})
+		}, "building 2/0"},
 		{"the next of two reviewers is named once the first approves", noRoute, func(w *world) {
 			w.push(1)
 			w.must(1, command.Done{})

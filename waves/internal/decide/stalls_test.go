@@ -287,10 +287,10 @@ func TestAPersonIsToldOfTheFailureThatLastsAndNotOfTheFirst(t *testing.T) {
 	}
 	fail(0, "502 bad gateway")
 	commits := w.commits
-	fail(time.Minute, "403 no right")
-	fail(10*time.Minute, "403 no right")
-	w.told(1, "@ann", "403 no right")
-	fail(time.Hour, "403 no right")
+	fail(time.Minute, "port 41001 was reset")
+	fail(10*time.Minute, "port 41002 was reset")
+	w.told(1, "@ann", "was reset")
+	fail(time.Hour, "port 9003 was reset")
 	if w.commits != commits+1 {
 		t.Errorf("%d further commits, want 1", w.commits-commits)
 	}

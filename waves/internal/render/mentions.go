@@ -71,6 +71,10 @@ func (s Standing) waitNotice() Notice {
 		topic += "." + s.Wait.Detail
 	case contract.ForProofs, contract.ForUpdate, contract.ForRedCheck:
 		topic += "." + s.Wait.Head
+	case contract.ForMerge:
+		if s.Wait.Detail != "" && s.Wait.Pull > 0 { // the pull request has just mentioned them
+			to = ""
+		}
 	case contract.ForChildren:
 		topic += fmt.Sprint(".", w.Split.Drops)
 	case contract.ForRunner, contract.ForIdleRoute:

@@ -2,7 +2,6 @@ package wave
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"landfall/internal/markdown"
@@ -163,7 +162,6 @@ func (Revise) Name() string { return "revise" }
 func (e Revise) record(c *contract.Contract, at time.Time) (string, string) {
 	w := c.Wave()
 	w.KeepsLocks = true
-	w.HoldsMergeOnly = w.HoldsMergeOnly || w.Held && strings.EqualFold(w.HeldBy, e.By)
 	if w.QueuedAt.IsZero() {
 		w.QueuedAt = at
 	}

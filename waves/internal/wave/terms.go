@@ -3,6 +3,7 @@ package wave
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"landfall/internal/forge"
@@ -96,6 +97,7 @@ func (e Remark) record(c *contract.Contract, at time.Time) (string, string) {
 	w := c.Wave()
 	e.At, e.After = at, w.LastNumber()
 	w.Exchange = append(w.Exchange, e.Remark)
+	w.HoldsMergeOnly = w.HoldsMergeOnly || e.SendsBack() && w.Held && strings.EqualFold(w.HeldBy, e.By)
 	return "", ""
 }
 
