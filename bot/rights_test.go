@@ -179,3 +179,15 @@ func TestAnUnplacedUsersNewMarksDoNotCountWhereNoRefCanBeWritten(t *testing.T) {
 	giteatest.Must(server.Handle(t.Context(), th.Name))(t)
 	th.wantReplies("| `/help` | anyone |")
 }
+
+func TestATeamThatReadsStillCountsForNothingUnderTheNameFromBeforeATransfer(t *testing.T) {
+	th := newThread(t)
+	reader, old := th.Server.NewAccount(t, "reader"), forge.RepoName{Owner: giteatest.Maintainer, Name: th.Name.Name}
+	th.API(giteatest.Maintainer, http.MethodPost, "/transfer", giteatest.JSON{"new_owner": old.Owner}, nil)
+	th.Server.API(t, giteatest.Maintainer, http.MethodPost, "/repos/"+old.String()+"/transfer", giteatest.JSON{"new_owner": giteatest.Org}, nil)
+	th.NewTeam(map[string]string{"repo.code": "read", "repo.issues": "read", "repo.pulls": "read"}, reader)
+	roster := giteatest.Must(th.Server.Client(giteatest.Maintainer).Repo(old).Roster(t.Context()))(t)
+	if slices.Contains(roster.Writers, reader) || !slices.Contains(roster.Unplaced, reader) {
+		t.Errorf("the roster is %+v", roster)
+	}
+}

@@ -37,8 +37,15 @@ func (r *repo) roster(ctx context.Context) (forge.Roster, error) {
 		return forge.Roster{}, err
 	}
 	listed := convert(assignees, login)
-	if slices.ContainsFunc(listed, forge.User{Login: r.owner}.Is) { // an organisation is never one
-		return forge.Roster{Writers: listed}, nil
+	// An organisation is never one. But the repository may have moved from a user to one, and still answer to its old name.
+	if owner := (forge.User{Login: r.owner}); slices.ContainsFunc(listed, owner.Is) {
+		info, err := r.Info(ctx)
+		if err != nil {
+			return forge.Roster{}, err
+		}
+		if owner.Is(info.Name.Owner) {
+			return forge.Roster{Writers: listed}, nil
+		}
 	}
 	teams, err := r.teams(ctx)
 	if err != nil {
