@@ -46,6 +46,12 @@ func (h *history) overruled(c commit) bool {
 // closed the issue. That one had not landed yet.
 func (h *history) mayBeOverruled(c commit) bool {
 	return h.overruled(c) || slices.ContainsFunc(h.closings, func(k closing) bool {
-		return k.overruledAt > 0 && h.seenBefore(c, k.overruledAt) && (!k.explained() || !h.seenBefore(c, k.position))
+		seen := h.seenBefore(c, k.overruledAt) && (!k.explained() || !h.seenBefore(c, k.position))
+		return k.overruledAt > 0 && (seen || h.mergedWhileClosed(k, c.merged))
 	})
+}
+
+// mergedWhileClosed reports whether a pull request was merged between a close and its reopen, which leaves no sign on the issue.
+func (h *history) mergedWhileClosed(k closing, m merge) bool {
+	return m.pull != 0 && !m.at.Before(k.at) && m.at.Before(h.timeline[k.overruledAt].At)
 }

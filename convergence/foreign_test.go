@@ -52,6 +52,38 @@ func TestUpstreamsCommitsCloseNothingInAFork(t *testing.T) {
 	wantText(t, fmt.Sprint(f.want(pushEvent("dev", f.base, f.Head()), "closed[1]").Skipped), "a fork of")
 }
 
+func TestAForksJobKnowsUpstreamsCommitsAndAnOutageLosesNone(t *testing.T) {
+	f := newFixture(t, "dev", 0)
+	upstream := f.Repo
+	f.Repo = upstream.Fork()
+	f.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"has_actions": true}, nil)
+	runner := f.NewRunner()
+	for _, title := range []string{"One", "Two", "Three"} {
+		f.NewIssue(giteatest.Maintainer, title, "")
+	}
+	theirs := f.Commit("Fixes #2")
+	proposed := f.Commit("Fixes #1")
+	f.Git("push", "--quiet", upstream.RemoteURL(giteatest.Maintainer), theirs+":refs/heads/master", proposed+":refs/heads/proposed")
+	f.Commit("Fixes #3", ".gitea/workflows/any.yml", "on: push\njobs: {work: {runs-on: ubuntu-latest, steps: [{run: 'true'}]}}\n")
+	f.Push()
+	var job *giteatest.Job
+	giteatest.Await(t, "a job", func() bool { job = runner.Take(); return job != nil })
+
+	f.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
+		if strings.HasSuffix(r.URL.Path, "/repos/"+upstream.Name.String()) {
+			return giteatest.Refuse
+		}
+		return giteatest.Pass
+	})
+	if _, err := f.try(f.Server.Token(giteatest.Bot), pushEvent("dev", f.base, f.Head())); err == nil || !f.Issue(2).Open {
+		t.Fatalf("while the upstream is down: %v", err)
+	}
+	f.proxy.SetFaults(nil)
+	if result := giteatest.Must(f.try(job.Token, pushEvent("dev", f.base, f.Head())))(t); fmt.Sprint(result.Closed) != "[1 3]" {
+		t.Errorf("the job did %+v", result)
+	}
+}
+
 func TestARenameIsFollowed(t *testing.T) {
 	f := newFixture(t, "dev", 5)
 	old, other := f.Name, f.Server.NewRepo(t).Name

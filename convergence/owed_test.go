@@ -133,3 +133,15 @@ func TestAProxyThatPutsItsOwnPageOnEvery404HoldsUpNothing(t *testing.T) {
 	wantText(t, fmt.Sprint(f.land("closed[1]").Skipped), "no such issue")
 	f.wantCursor("dev", f.Head())
 }
+
+func TestATokenThatSeesNoPullRequestsClosesByCommitsAndWarns(t *testing.T) {
+	f := newFixture(t, "dev", 1)
+	teamBot := f.Server.NewAccount(t, "team-bot")
+	f.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"private": true}, nil)
+	f.NewTeam(map[string]string{"repo.code": "write", "repo.issues": "write"}, teamBot)
+	f.Commit("Fixes #1")
+	f.Push()
+	token := f.Server.ScopedToken(t, teamBot, "write:issue", "write:repository", "read:user")
+	result := giteatest.Must(f.try(token, convergence.Options{}))(t)
+	wantText(t, fmt.Sprint(result.Closed, result.Warnings), "[1] [the token may not read pull requests")
+}

@@ -2,6 +2,7 @@ package convergence
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -51,7 +52,10 @@ func (r *run) reading(ctx context.Context, on landing, s span) (*reading, error)
 	}
 	merged, err := r.view.Repo.MergedPulls(ctx, r.mergedSince(on, s))
 	ahead.Wait()
-	if err != nil {
+	if errors.Is(err, forge.ErrNoPulls) { // the commits' own keywords need no such right
+		r.warnf("the token may not read pull requests, so the keywords in their texts are missed: " +
+			"give it that right, and then run `landfall converge --from` for what has been merged")
+	} else if err != nil {
 		return nil, err
 	}
 	for _, pull := range merged {

@@ -114,3 +114,16 @@ func TestABackportsPullRequestDoesNotOverruleAPerson(t *testing.T) {
 		})
 	}
 }
+
+func TestAPullRequestMergedWhileItsIssueWasClosedOverrulesNoReopen(t *testing.T) {
+	f := newFixture(t, "dev", 1)
+	for _, file := range []string{"a", "b"} {
+		f.Commit("Mend "+file, file, "1")
+		f.Merge(giteatest.Member, "dev", "Mend "+file, "Fixes #1", "squash")
+	}
+	merged := time.Now()
+	giteatest.Await(t, "the forge's clock has moved on", func() bool { return time.Since(merged) > time.Second })
+	f.SetOpen(1, true)
+	f.want(convergence.Options{}, "")
+	f.wantIssues("open 0")
+}

@@ -26,6 +26,8 @@ var (
 	ErrNoTracker = fmt.Errorf("%w to read issues", ErrForbidden)
 	// ErrExternalTracker is an ErrNoTracker in a repository whose issue numbers are another system's.
 	ErrExternalTracker = fmt.Errorf("%w, which are kept elsewhere", ErrNoTracker)
+	// ErrNoPulls is an ErrForbidden for all pull requests, which are hidden from the token.
+	ErrNoPulls = fmt.Errorf("%w to read pull requests", ErrForbidden)
 	// ErrUnavailable is a passing fault after which the request is known to be harmless to repeat.
 	ErrUnavailable = errors.New("forge unavailable")
 	// ErrStray is an ErrUnavailable for an answer that is not the forge's own, such as a proxy's login page.

@@ -3,6 +3,7 @@ package gitremote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,15 @@ func (r *Remote) Log(ctx context.Context, head, not string) ([]forge.Commit, err
 		return cmp.Or(b.Committed.Compare(a.Committed), strings.Compare(a.SHA, b.SHA))
 	})
 	return commits, nil
+}
+
+// Reaches reports whether a commit that the remote has leads to another, which it need not have.
+func (r *Remote) Reaches(ctx context.Context, head, commit string) (bool, error) {
+	beyond, err := r.Log(ctx, commit, head)
+	if errors.Is(err, errNoPack) && strings.Contains(err.Error(), "not our ref") {
+		return false, nil
+	}
+	return err == nil && len(beyond) == 0, err
 }
 
 func (o Object) commit() forge.Commit {

@@ -3,10 +3,12 @@ package provenance
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"sync"
 
 	"landfall/internal/forge"
+	"landfall/internal/gitremote"
 	"landfall/internal/view"
 )
 
@@ -58,11 +60,18 @@ func (r *Repos) Other(ctx context.Context, name forge.RepoName) (forge.RepoInfo,
 			return info, err
 		}
 		info, err = r.view.Other(name).Info(ctx)
-		if forge.Passing(err) && forge.StatusOf(err) == 0 {
+		if isOutage(err) {
 			return info, err
 		}
 		return info, ctx.Err()
 	})
+}
+
+// isOutage leaves out the passing faults that may last for one repository, and would then hold this one's closes up for good.
+func isOutage(err error) bool {
+	statuses := []int{0, http.StatusRequestTimeout, http.StatusTooManyRequests,
+		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	return forge.Passing(err) && slices.Contains(statuses, forge.StatusOf(err))
 }
 
 // UpstreamHas reports whether a commit is on the default branch of the repository that this is a fork of,
@@ -73,8 +82,11 @@ func (r *Repos) UpstreamHas(ctx context.Context, branch, sha string) (bool, erro
 		return false, err
 	}
 	upstream, err := r.Other(ctx, info.Upstream)
-	if err != nil || upstream.DefaultBranch == "" {
+	if err != nil {
 		return false, err
+	}
+	if upstream.DefaultBranch == "" {
+		return r.upstreamHasByGit(ctx, info.Upstream, branch, sha)
 	}
 	for _, name := range slices.Compact([]string{upstream.DefaultBranch, branch}) {
 		ahead, err := r.view.Other(upstream.Name).Commits(ctx, forge.CommitQuery{Head: sha, Not: name, Limit: 1})
@@ -83,4 +95,21 @@ func (r *Repos) UpstreamHas(ctx context.Context, branch, sha string) (bool, erro
 		}
 	}
 	return false, nil
+}
+
+// upstreamHasByGit is for a job's token, from which Gitea's API hides even a public repository.
+func (r *Repos) upstreamHasByGit(ctx context.Context, name forge.RepoName, branch, sha string) (bool, error) {
+	git := gitremote.New(r.view.Other(name).Git())
+	refs, err := git.Refs(ctx)
+	if !isOutage(err) && err != nil {
+		return false, ctx.Err()
+	}
+	for _, name := range slices.Compact([]string{refs.Default, branch}) {
+		if head := refs.Branch(name); head != "" {
+			if has, err := git.Reaches(ctx, head, sha); has || err != nil {
+				return has, err
+			}
+		}
+	}
+	return false, err
 }

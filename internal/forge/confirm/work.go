@@ -33,7 +33,7 @@ func (r repo) MergedBy(ctx context.Context, sha string) (forge.Pull, error) {
 	return readTwice(func() (forge.Pull, error) { return r.Repo.MergedBy(ctx, sha) }, func() error { return r.reachable(ctx) })
 }
 
-// MergedPulls is empty for a token that cannot see pull requests, which closing issues does not call for.
+// MergedPulls is forge.ErrNoPulls for a token that cannot see pull requests.
 func (r repo) MergedPulls(ctx context.Context, since time.Time) ([]forge.Issue, error) {
 	merged, err := r.Repo.MergedPulls(ctx, since)
 	if !notFound(err) {
@@ -42,7 +42,7 @@ func (r repo) MergedPulls(ctx context.Context, since time.Time) ([]forge.Issue, 
 	_, secondErr := r.Pulls(ctx, forge.PullQuery{Since: time.Now()})
 	switch {
 	case forge.StatusOf(secondErr) == http.StatusNotFound && errors.Is(secondErr, forge.ErrForbidden):
-		return nil, nil
+		return nil, forge.ErrNoPulls
 	case secondErr != nil:
 		return nil, secondErr
 	}
