@@ -243,3 +243,37 @@ func TestAVersionFileThatDoesNotFollowTheTagsMakesNone(t *testing.T) {
 		t.Errorf("v0.2.0 is at %q, and the warnings are %s", r.Ref("refs/tags/v0.2.0"), warnings)
 	}
 }
+
+func TestAReleaseThatIsWithdrawnWhileANoticeIsOwedStaysWithdrawn(t *testing.T) {
+	t.Parallel()
+	r := giteatest.Shared(t).NewRepo(t).WithoutActions()
+	b := bot.New(r.Server.Client(giteatest.Bot), bot.Options{})
+	r.NewIssue(giteatest.Maintainer, "A bug", "")
+	r.Commit("start", ".landfall.yml", autoReleases, "VERSION", "1.0.0")
+	r.Git("tag", "v1.0.0")
+	r.Push("master", "v1.0.0")
+	giteatest.Must(b.Handle(t.Context(), r.Name))(t)
+	r.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"has_issues": false}, nil)
+	r.Commit("fix: a, fixes #1", "VERSION", "1.1.0")
+	r.Push()
+	wantAfterFailingPass := func(releases string, tagged bool) {
+		t.Helper()
+		_, err := b.Handle(t.Context(), r.Name)
+		if got := releasedTags(t, r); err == nil || got != releases || (r.Ref("refs/tags/v1.1.0") != "") != tagged {
+			t.Fatalf("%v: the releases are %q, and the tag is at %q", err, got, r.Ref("refs/tags/v1.1.0"))
+		}
+	}
+	wantAfterFailingPass("v1.1.0", true)
+	r.API(giteatest.Maintainer, http.MethodDelete, "/releases/tags/v1.1.0", nil, nil)
+	wantAfterFailingPass("", true)
+	r.Push(":refs/tags/v1.1.0")
+	wantAfterFailingPass("", false)
+
+	for _, tag := range []string{"V1.2.0", "v1.2.O"} {
+		r.Push("HEAD:refs/tags/" + tag)
+		outcome, _ := b.Handle(t.Context(), r.Name, forge.Event{Kind: forge.EventTag, Ref: tag})
+		if !strings.Contains(fmt.Sprint(outcome.Warnings), tag+" is not spelled as a release") {
+			t.Errorf("the warnings are %q", outcome.Warnings)
+		}
+	}
+}

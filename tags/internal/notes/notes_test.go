@@ -109,6 +109,18 @@ func TestNotesSayWhatAUserWantsToRead(t *testing.T) {
 	}
 }
 
+func TestAMergeStandsOnlyWhileSomeOfItsCommitsDo(t *testing.T) {
+	const merge, revert = "Merge pull request 'feat!: drop xml' (#7) from a into b", "Revert\n\nThis reverts commit aaaaaaa0."
+	for want, commits := range map[int][]forge.Commit{
+		0: history("\tDrop it", merge, revert),
+		2: history("\tDrop it", "\tDrop its docs", merge, revert),
+	} {
+		if got := notes.Standing(commits); len(got) != want {
+			t.Errorf("want %d commits to stand, got %+v", want, got)
+		}
+	}
+}
+
 func TestLongNotesFitTheForgeAndKeepTheirLink(t *testing.T) {
 	messages := make([]string, 2000)
 	for i := range messages {

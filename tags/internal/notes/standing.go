@@ -16,7 +16,7 @@ import (
 var revertsPull = lazy.Compile(`(?m)^Reverts (?:[\w.-]+/[\w.-]+)?#(\d+)\s*$`)
 
 // Standing drops the commits that a later one of the list reverts, and those reverts with them.
-// To revert a merge is to revert all that it brought in.
+// To revert a merge is to revert all that it brought in, and the other way round.
 func Standing(oldestFirst []forge.Commit) []forge.Commit {
 	undone := map[string]bool{}
 	var g *graph
@@ -32,7 +32,13 @@ func Standing(oldestFirst []forge.Commit) []forge.Commit {
 			g.each(target, func(c forge.Commit) { undone[c.SHA] = true })
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(oldestFirst), func(c forge.Commit) bool { return undone[c.SHA] })
+	isUndone := func(c forge.Commit) bool { return undone[c.SHA] }
+	for _, c := range oldestFirst {
+		if g != nil && len(g.brought[c.SHA]) > 0 && !slices.ContainsFunc(g.brought[c.SHA], func(c forge.Commit) bool { return !isUndone(c) }) {
+			undone[c.SHA] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(oldestFirst), isUndone)
 }
 
 // reverted finds a revert's targets by their ids. A squash or a rebase loses those, and leaves a number or a subject.

@@ -76,8 +76,6 @@ func (g *gathering) addLine(line []forge.Commit, wave int) {
 		case merge && (w.Commits == nil || nested): // it has no title, or brings in pull requests that have their own
 			g.addLine(g.brought[c.SHA], w.Wave)
 			w.Title, w.Wave, w.Commits = version.Note{}, 0, []forge.Commit{c}
-		case merge && len(w.Commits) == 1 && len(g.brought[c.SHA]) > 0: // all that it brought in is reverted
-			continue
 		case !merge:
 			w.Commits = []forge.Commit{c}
 		}

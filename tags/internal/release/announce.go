@@ -41,10 +41,10 @@ func (k *keepRun) announceOne(ctx context.Context, n namespace.Name, tags tagLis
 		return err
 	}
 	var failures []error
+	var publishErr error
 	unlisted := false
-	if isNew && k.view.Config.Tags.Release && !n.Version.IsDevelopment() {
-		_, err := k.publish(ctx, n, span.Head, tags)
-		failures = append(failures, err)
+	if isNew && k.view.Config.Tags.Release && !n.Version.IsDevelopment() && !k.owesNotices(n.Tag) {
+		_, publishErr = k.publish(ctx, n, span.Head, tags)
 	}
 	if isNew && !n.Version.IsPrerelease() {
 		closers, closed, err := k.closers(ctx, n.Namespace, span)
@@ -60,12 +60,14 @@ func (k *keepRun) announceOne(ctx context.Context, n namespace.Name, tags tagLis
 			}
 		}
 	}
-	switch err := errors.Join(failures...); {
+	switch err := errors.Join(publishErr, errors.Join(failures...)); {
 	case errors.Is(err, forge.ErrArchived):
 		k.warnAndRetry("%s was not announced: %v", n.Tag, err)
 		return nil
-	case err != nil, unlisted:
+	case publishErr != nil:
 		return err
+	case err != nil, unlisted:
+		return errors.Join(err, k.markOwed(ctx, n.Tag))
 	}
 	return k.markSeen(ctx, n.Tag, "record release", "its issues have been told")
 }

@@ -93,7 +93,7 @@ func (k *keepRun) isStale(ctx context.Context, n namespace.Name, tags tagList) (
 
 // deleted reports whether a version with no tag once had one, however that was spelled.
 func (k *keepRun) deleted(n namespace.Name) bool {
-	return slices.ContainsFunc(k.view.Cursors.Names(seenTags), func(tag string) bool {
+	return slices.ContainsFunc(slices.Concat(k.view.Cursors.Names(seenTags), k.view.Cursors.Names(owedTags)), func(tag string) bool {
 		seen, ok := k.spaces.Read(tag)
 		return tag == n.Tag || ok && slotOf(seen) == slotOf(n)
 	})

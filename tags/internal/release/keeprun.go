@@ -3,9 +3,11 @@ package release
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"landfall/internal/forge"
 	"landfall/internal/view"
+	"landfall/tags/internal/namespace"
 )
 
 // keepRun is one run of Keep.
@@ -29,6 +31,7 @@ type keepRun struct {
 // run finds the fresh commits, and then runs every step even if an earlier one fails.
 func (k *keepRun) run(ctx context.Context, adoption view.Adoption, start beginning, events []forge.Event) error {
 	tags, err := k.tags(ctx)
+	k.warnOfMistyped(tags, events)
 	if err != nil || !k.view.Config.Tags.Auto && len(k.unannounced(tags)) == 0 && len(k.pinningRecords()) == 0 {
 		return err
 	}
@@ -48,4 +51,14 @@ func (k *keepRun) run(ctx context.Context, adoption view.Adoption, start beginni
 func (k *keepRun) warnAndRetry(format string, args ...any) {
 	k.owes = true
 	k.warn(format, args...)
+}
+
+// warnOfMistyped names the tags that have just been pushed, and will get no release and no notice.
+func (k *keepRun) warnOfMistyped(tags tagList, events []forge.Event) {
+	for _, e := range events {
+		malformed := func(n namespace.Name) bool { return n.Malformed && n.Tag == e.Ref }
+		if e.Kind == forge.EventTag && (slices.Contains(tags.unread, e.Ref) || slices.ContainsFunc(tags.names, malformed)) {
+			k.warn("the tag %s is not spelled as a release, so it gets no notice and no release: see `landfall tag audit`", e.Ref)
+		}
+	}
 }

@@ -14,6 +14,20 @@ import (
 // what keeps a notice from being repeated; the ref saves looking, and shows that the tag once existed.
 const seenTags cursor.Family = "released"
 
+// owedTags holds one for each tag that has its release, if it is to have one, while a notice is owed. Neither is made again.
+const owedTags cursor.Family = "notices-owed"
+
+func (k *keepRun) owesNotices(tag string) bool { return k.view.Cursors.At(owedTags.Prefix()+tag) != "" }
+
+func (k *keepRun) markOwed(ctx context.Context, tag string) error {
+	if k.owesNotices(tag) {
+		return nil
+	}
+	return k.view.Cursors.Try(ctx, k.opts.Apply, cursor.Move{
+		Ref: owedTags.Prefix() + tag, To: k.view.Cursors.Blank(), Action: "record tag", Subject: tag, Reason: "only its notices are owed",
+	})
+}
+
 func (k *keepRun) seenAt(tag string) string { return k.view.Cursors.At(seenTags.Prefix() + tag) }
 
 func (k *keepRun) seen(tag string) bool { return k.seenAt(tag) != "" }
