@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -212,6 +213,38 @@ func TestNoWorkerBeginsAnAttemptThatARewindHasBroughtBack(t *testing.T) {
 	}
 	d.restart()
 	d.holds(strings.Join(d.pass().Warnings, "\n"), "was rewound")
+}
+
+func TestAWorkerOfAnOwnerLeavesARepositorysOldName(t *testing.T) {
+	t.Parallel()
+	server := giteatest.Shared(t)
+	org := server.NewOrg(t)
+	d := &agentRepo{botRepo: &botRepo{Repo: org.NewRepo("app").WithoutActions(), t: t, proxy: server.NewProxy(t)}, scratch: t.TempDir()}
+	d.Commit("Start", "agent.sh", scriptedAgent, ".landfall.yml",
+		unitProof+"waves: {routes: [{name: mine, agent: command, run: sh agent.sh, lanes: 2}]}\n")
+	d.Push()
+	log := giteatest.Must(os.Create(d.scratch + "/log"))(t)
+	worker := exec.Command(giteatest.Binary(t, "landfall"), "worker", "--poll", "100ms", "--dir", "home", "--repo", org.Name+"/*")
+	worker.Dir, worker.Env, worker.Stderr = d.scratch, d.env(giteatest.Bot), log
+	if err := errors.Join(worker.Start(), log.Close()); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
+	awaitServing := func(times int) {
+		giteatest.Await(t, "it is served", func() bool { return strings.Count(d.readScratch("log"), "serving") == times })
+	}
+	awaitServing(1)
+	d.API(giteatest.Maintainer, "PATCH", "", giteatest.JSON{"name": "web"}, nil)
+	d.Name.Name = "web"
+	awaitServing(2)
+	d.holds(d.readScratch("log"), "no longer listed")
+
+	d.restart()
+	d.pass()
+	n := d.order("src/a/", "/dispatch", "mkdir -p src/a; echo new >src/a/a.txt; sleep 1")
+	d.pass()
+	d.awaitComment(n, "attempt 1 says that it has finished")
+	d.equal("its turns", d.readScratch("turns.%d", n), "turn\n")
 }
 
 // startWorker starts the real binary, with no bot of its own.

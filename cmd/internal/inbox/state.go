@@ -35,6 +35,11 @@ type Repo struct {
 	Error    string `json:"error,omitempty"`
 }
 
+const unreachable = "unreachable"
+
+// Unreachable reports whether its last pass found it gone, hidden, archived or renamed.
+func (r Repo) Unreachable() bool { return r.Status == unreachable }
+
 // Delivery is a stored delivery.
 type Delivery struct {
 	ID    string      `json:"id"`
@@ -91,7 +96,7 @@ func (in *Inbox) Repos(ctx context.Context) ([]Repo, error) {
 		r.CaughtUp, r.LastDelivery = caughtUp.optional(), delivered.optional()
 		switch {
 		case gone:
-			r.Status = "unreachable"
+			r.Status = unreachable
 		case r.Failures > 0:
 			r.Status = "failing"
 		case r.Pending > 0:

@@ -22,6 +22,9 @@ func (s *server) discover(ctx context.Context) {
 				s.log.Warn("the token's user may write to none of this owner's repositories: "+
 					"check --repo, or add that user to a team that may", "owner", owner)
 			}
+			if err == nil {
+				s.noteRenames(ctx, owner, owned)
+			}
 			repos = append(repos, owned...)
 		}
 		if err := s.inbox.Watch(ctx, repos...); err != nil && ctx.Err() == nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -110,4 +112,16 @@ func (s *server) leaveOldName(ctx context.Context, old, now forge.RepoName) erro
 		return errors.Join(fmt.Errorf("%s is now %s, and is served under that name", old, now), err)
 	}
 	return fmt.Errorf("%s is now %s: add that name to --repo", old, now)
+}
+
+// noteRenames asks what has become of an owner's repositories that are served and no longer listed. An old name still answers.
+func (s *server) noteRenames(ctx context.Context, owner string, listed []forge.RepoName) {
+	known, _ := s.inbox.Repos(ctx) // the next listing asks again
+	for _, repo := range known {
+		name, _ := forge.ParseRepoName(repo.Name) // the database holds no other
+		isListed := slices.ContainsFunc(listed, func(other forge.RepoName) bool { return other.Key() == name.Key() })
+		if strings.EqualFold(name.Owner, owner) && !isListed && !repo.Unreachable() {
+			_ = s.outOfReach(ctx, name) // its next pass says why
+		}
+	}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"landfall/internal/giteatest"
@@ -21,4 +22,19 @@ func TestAServerWithRepoFollowsARename(t *testing.T) {
 		r.awaitCursor()
 		r.wantClosedOnce(issue)
 	}
+}
+
+func TestAServerOfAnOwnerLeavesAnOldNameThatNoCommitShows(t *testing.T) {
+	t.Parallel()
+	org := giteatest.Shared(t).NewOrg(t)
+	r := &project{Repo: org.NewRepo("app"), t: t, database: filepath.Join(t.TempDir(), "landfall.db")}
+	r.Commit("Begin")
+	r.Push()
+	p := start(t, r.env(r.Server.URL), "--repo", org.Name+"/*", "--catch-up=300ms")
+	p.awaitCaughtUp()
+	r.API(giteatest.Maintainer, http.MethodPatch, "", giteatest.JSON{"name": "web"}, nil)
+	giteatest.Await(t, "only the new name is served", func() bool {
+		repos := p.state().Repos
+		return len(repos) == 2 && repos[0].Unreachable() && repos[1].Status == "current"
+	})
 }

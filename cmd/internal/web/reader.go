@@ -142,10 +142,12 @@ func (l *forgeReader) boards(ctx context.Context, repos []inbox.Repo) []board {
 	var all sync.WaitGroup
 	for i, repo := range repos {
 		name, _ := forge.ParseRepoName(repo.Name) // the database holds no other
-		all.Go(func() {
-			boards[i] = board{Repo: repo.Name, Links: l.opts.Client.Repo(name).Links()}
-			boards[i].reading = l.questionsOn(name).waves.answer(ctx, l, name)
-		})
+		boards[i] = board{Repo: repo.Name, Links: l.opts.Client.Repo(name).Links()}
+		if repo.Unreachable() { // an old name still answers, and would show its waves a second time
+			boards[i].Error = repo.Error
+			continue
+		}
+		all.Go(func() { boards[i].reading = l.questionsOn(name).waves.answer(ctx, l, name) })
 	}
 	all.Wait()
 	return boards
@@ -156,7 +158,7 @@ func (l *forgeReader) questionsOn(repo forge.RepoName) *questions {
 	defer l.mu.Unlock()
 	if l.repos[repo.Key()] == nil {
 		q, keeper := &questions{}, new(tags.Keeper)
-		q.waves.ask, q.waves.turns = l.engine.Board, l.turns
+		q.waves.ask, q.waves.turns = l.board, l.turns
 		q.tags.ask = func(ctx context.Context, v *view.View) (audit, error) {
 			findings, err := keeper.Findings(ctx, v)
 			return audit{Findings: findings, Configured: len(v.Config.Tags.Namespaces) > 0}, err
@@ -164,4 +166,16 @@ func (l *forgeReader) questionsOn(repo forge.RepoName) *questions {
 		l.repos[repo.Key()] = q
 	}
 	return l.repos[repo.Key()]
+}
+
+// board counts a broken config among the faults, since it fails no pass.
+func (l *forgeReader) board(ctx context.Context, v *view.View) (waves.Board, error) {
+	b, err := l.engine.Board(ctx, v)
+	if v.ConfigFault != nil {
+		b.Faults = append(b.Faults, "The config is broken, so its newest valid version holds: "+l.opts.Redact(v.ConfigFault.Error()))
+	}
+	if v.BaseFault != nil {
+		b.Faults = append(b.Faults, "The extended config's last good version holds: "+l.opts.Redact(v.BaseFault.Error()))
+	}
+	return b, err
 }

@@ -234,6 +234,10 @@ func TestARealLedgerWithMarkupInATitle(t *testing.T) {
 			t.Errorf("the page made the request %s", request)
 		}
 	}
+
+	r.Commit("Break the config", ".landfall.yml", "waves: {atempts: 2}\n")
+	r.Push()
+	fetch(t, http.MethodGet, address, http.StatusOK, "The config is broken", "atempts")
 }
 
 // fetch waits for a page with these texts, since a page does not wait long for the forge.

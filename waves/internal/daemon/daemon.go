@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -43,8 +44,9 @@ type Passed struct {
 }
 
 const (
-	// listEvery is how often an owner's repositories are listed.
+	// An owner's repositories are listed once in listEvery, or in listPolls polls if that is sooner.
 	listEvery = 5 * time.Minute
+	listPolls = 60
 	// mostPolls is how many repositories are read at once.
 	mostPolls = 8
 )
@@ -94,12 +96,24 @@ func Serve(ctx context.Context, opts Options) error {
 		case err != nil && ctx.Err() == nil:
 			d.Logger.WarnContext(ctx, "some repositories could not be listed", "error", err)
 		}
-		pause := listEvery
+		pause := min(listEvery, listPolls*d.Poll)
 		if forge.Passing(err) {
 			pause = d.Poll
 		}
+		if err == nil {
+			d.retire(ctx, names)
+		}
 		for _, r := range d.add(names, !forge.Passing(err)) {
-			serving.Go(func() { r.serve(ctx) })
+			own, stop := context.WithCancel(ctx)
+			served := make(chan struct{})
+			r.stop = func() {
+				stop()
+				<-served
+			}
+			serving.Go(func() {
+				defer close(served)
+				r.serve(own)
+			})
 		}
 		select {
 		case <-ctx.Done():
@@ -123,6 +137,27 @@ func (d *daemon) list(ctx context.Context) ([]forge.RepoName, error) {
 		}
 	}
 	return names, errors.Join(failures...)
+}
+
+// retire stops serving the repositories that are no longer listed, and waits for their attempts to be handed back.
+// One that was renamed still answers to its old name, and would have each attempt run twice.
+func (d *daemon) retire(ctx context.Context, listed []forge.RepoName) {
+	d.mu.Lock()
+	gone := maps.Clone(d.repos)
+	d.mu.Unlock()
+	for _, name := range listed {
+		delete(gone, name.Key())
+	}
+	for key, r := range gone {
+		r.log.InfoContext(ctx, "the repository is no longer listed under this name")
+		r.stop()
+		d.mu.Lock()
+		delete(d.repos, key)
+		d.mu.Unlock()
+	}
+	if d.UntilIdle && len(listed) == 0 {
+		d.quit(errIdle)
+	}
 }
 
 // add returns those of some repositories that are new.

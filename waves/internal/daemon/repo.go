@@ -20,7 +20,7 @@ import (
 	"landfall/waves/internal/worker"
 )
 
-// repo polls one repository. But for pollState, its fields belong to its own goroutine.
+// repo polls one repository. But for pollState and stop, its fields belong to its own goroutine.
 type repo struct {
 	*daemon
 	name      forge.RepoName
@@ -28,6 +28,8 @@ type repo struct {
 	pollState pollState
 	wake      chan struct{}
 	ended     chan ending
+	// stop ends serve, and waits for it.
+	stop func()
 
 	// view and ledger are from the last poll. view is nil until one has worked.
 	view   *view.View
