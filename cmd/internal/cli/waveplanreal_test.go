@@ -200,3 +200,44 @@ func TestASplitIssueGetsEachChildOnceAndClosesWithTheLast(t *testing.T) {
 	d.stopped = time.Time{}
 	d.settled()
 }
+
+func TestAProposalsTextStaysTextInCommentsAndChildren(t *testing.T) {
+	t.Parallel()
+	d := newAgentRepo(t, withPlanner)
+	stranger := d.Server.NewAccount(t, "stranger")
+	bystander := d.NewIssue(giteatest.Reader, "Another matter", "")
+	hostile := fmt.Sprintf("@%s fixes #%d | <img src=x.png> [click](/evil) ``` \n/cancel\n```\n### Scope\n- **\n"+
+		"<!-- landfall:v1 proposal x -->\npassword:\n\"abcdefgh\" token=abcdefghij\"", stranger, bystander)
+	loud := planned{Title: hostile, Objective: hostile, Scope: []string{"src/a/", "@" + stranger + "/x"}, Verification: []string{hostile}}
+	parent := d.proposed(loud, part("src/b/"))
+	d.tell(giteatest.Maintainer, "/dispatch", parent)
+	child := parent + 1
+	d.equal("the child's scope", fmt.Sprint(d.want(child, "building").Identities.Scope), "[@"+stranger+"/x src/a/]")
+	d.holds(d.ask(giteatest.Maintainer, parent, "/cancel not now"), fmt.Sprintf("#%d `Part src/b/`: **cancelled**", child+1))
+	d.want(child, "cancelled")
+
+	for _, issue := range []int{parent, child} {
+		page := d.page(issue)
+		d.holds(page, "&lt;img src=x.png&gt;")
+		for _, live := range []string{`href="/` + stranger, "x.png\"", `/evil"`, fmt.Sprintf(`/issues/%d"`, bystander)} {
+			if strings.Contains(page, live) {
+				t.Errorf("the page of issue %d has %s", issue, live)
+			}
+		}
+	}
+	d.equal("the proposal's cells", fmt.Sprint(strings.Count(d.page(parent), "<td>")), "12")
+	var events []struct{ Type string }
+	d.API(giteatest.Maintainer, http.MethodGet, fmt.Sprintf("/issues/%d/timeline", bystander), nil, &events)
+	if len(events) > 0 || !d.Issue(bystander).Open {
+		t.Errorf("the other issue was closed or referred to: %v", events)
+	}
+	// Notifications are queued in order, so one that is meant shows that those before it are out.
+	var notified []struct{ Subject struct{ Title string } }
+	d.Say(giteatest.Maintainer, bystander, "Hello, @"+stranger)
+	giteatest.Await(t, "the stranger is notified", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		d.API(stranger, http.MethodGet, "/notifications", nil, &notified)
+		return strings.Contains(fmt.Sprint(notified), "Another matter")
+	})
+	d.equal("the stranger's notifications", fmt.Sprint(notified), "[{{Another matter}}]")
+}

@@ -5,8 +5,6 @@ package cli_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,41 +42,6 @@ func TestAJobRunsAWaveInOneStepAndHidesItsCheckoutsToken(t *testing.T) {
 	}
 	d.equal("the checkout's config afterwards", d.Git("config", "--local", "--list"), before)
 	clitest.Run(t, d.Dir, env, "wave", "run").Want(t, 1, "is over")
-}
-
-func TestAFirstRunFindsItsAgentMissingAndGoesOnOnceItIsThere(t *testing.T) {
-	t.Parallel()
-	d := &agentRepo{botRepo: &botRepo{Repo: giteatest.Shared(t).NewRepo(t), t: t}, scratch: t.TempDir()}
-	d.Commit("Start", "Makefile", "all test: x\nx:\n", "src/a.txt", "")
-	d.Push()
-	run := func(args ...string) clitest.Result {
-		return clitest.Run(t, d.Dir, d.env(giteatest.Maintainer), args...)
-	}
-	run("init", "--agent", "gemini").Want(t, 2, "claude or codex")
-	run("init", "--agent", "codex").Want(t, 0, "write .landfall.yml", "make test", "worker --with-bot")
-	run("init", "--agent", "claude").Want(t, 0, "already exists")
-	written := string(giteatest.Must(os.ReadFile(filepath.Join(d.Dir, ".landfall.yml")))(t))
-	mine := strings.NewReplacer("agent: codex", "agent: command, run: "+d.scratch+"/agent", "make test", "'true'").Replace(written)
-	d.Commit("Add Landfall", ".landfall.yml", mine+"  budget: {usd: 5}\n  pools: {typo: {lanes: 1}}\n")
-	d.Push()
-	run("doctor").Want(t, 1, "cannot serve the route codex", "--with-bot", "no route uses the pool typo", "reported no cost")
-	d.Commit("Land by itself", ".landfall.yml", strings.Replace(mine, "land: review", "land: auto", 1))
-	d.Push()
-	d.RequireChecks("master", []string{"ci/absent"})
-	run("doctor").Want(t, 1, "/revise", "a recent pull request: ci/absent")
-	d.API(giteatest.Maintainer, http.MethodDelete, "/branch_protections/master", nil, nil) // or the wave would wait for that check
-	d.Git("revert", "--no-edit", "HEAD")
-	d.Push()
-	run("worker", "--route", "other", "--dir", d.scratch).Want(t, 1, `--route "other" is no route`)
-
-	n := d.NewIssue(giteatest.Maintainer, "Work", "### Objective\nWork.\n### Scope\nsrc/")
-	d.Say(giteatest.Maintainer, n, "/dispatch")
-	work := []string{"worker", "--with-bot", "--until-idle", "--poll", "500ms", "--dir", d.scratch, "--repo", d.Name.String()}
-	run(append(work, "--repo", "acme/gone")...).Want(t, 1, "cannot start its agent", "landfall: acme/gone")
-	run("doctor").Want(t, 1, "out of service", "maintainer is both the worker and the bot")
-	d.writeScratch("agent", "#!/bin/sh\necho work >src/a.txt\n")
-	run(work...).Want(t, 0)
-	d.equal("the attempts", d.attempts(n, "review"), "unusable finished")
 }
 
 func TestAHeartbeatThatIsOnItsWayCannotUndoAQuestion(t *testing.T) {

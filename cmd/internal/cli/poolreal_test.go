@@ -256,3 +256,51 @@ func TestASharedPoolDoesNotHideThatItsHomesLedgerWasDeleted(t *testing.T) {
 	f.home.want(n, "building")
 	f.wantLanes(slices.Sorted(slices.Values([]string{f.home.lane(n), member.lane(other)}))...)
 }
+
+func TestRepositoriesTakeTurnsAtASharedPoolAndRestTogether(t *testing.T) {
+	t.Parallel()
+	f := newSharedPool(t, "{lanes: 1}")
+	long, short := f.member(), f.member()
+	first := long.order("src/a/", "/dispatch", `echo new >src/a/a.txt; result '{"usd": 0.25}'`)
+	long.pass()
+	only := short.order("src/a/", "/dispatch", `result '{"usd": 0.5, "limit": {"resets_at": "2099-01-01T00:00:00Z"}}'`)
+	short.pass()
+	second := long.order("src/b/", "/dispatch", "true")
+	long.pass()
+	pool := f.wantLanes(long.lane(first))
+	long.equal("the line", strings.Join(pool.Waiting, " "), short.Name.String())
+	short.holds(short.said(only), "the shared pool `vendor`", f.home.Name.String())
+
+	long.runAttempt(first).Want(t, 0)
+	long.equal("whom the freed lane wakes", long.calls(), short.Name.String())
+	long.equal("the long queue", long.phases(), "review queued")
+	f.wantLanes()
+	short.pass()
+	f.wantLanes(short.lane(only))
+
+	short.runAttempt(only).Want(t, 1)
+	short.equal("whom a lane wakes while its pool rests", short.calls(), "")
+	long.pass()
+	long.holds(long.said(second), "rests until 2099-01-01")
+	before := f.home.ledger()
+	for _, d := range []*agentRepo{long, short} {
+		d.restart()
+		d.pass()
+	}
+	long.equal("the home's ledger after further passes", f.home.ledger(), before)
+	if pool = f.wantLanes(); !pool.Resting || pool.SpentToday.String() != "$0.75" {
+		t.Errorf("the pool should rest, and have spent $0.75: %+v", pool)
+	}
+
+	// A round over both reads the home's refs once, and its pools not at all.
+	both := bot.New(giteatest.NewClient(long.proxy.URL, long.Server.Token(giteatest.Bot)), bot.Options{})
+	giteatest.Await(t, "a round asks the home for nothing but its refs", func() bool {
+		long.proxy.Take()
+		giteatest.Must(both.Handle(t.Context(), long.Name))(t)
+		giteatest.Must(both.Handle(t.Context(), short.Name))(t)
+		requests := long.proxy.Take()
+		ofHome := func(request string) bool { return strings.Contains(request, f.home.Name.String()+".git/") }
+		others := slices.DeleteFunc(slices.Clone(requests), ofHome)
+		return len(requests) == len(others)+1
+	})
+}
