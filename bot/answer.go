@@ -21,8 +21,6 @@ const (
 	maxCommandsPerComment = 10
 	// maxSharedAnswers is how many comments a reply that is edited in place remembers answering.
 	maxSharedAnswers = 50
-
-	seen, succeeded, refused = "eyes", "rocket", "confused"
 )
 
 // request is a comment that gives commands.
@@ -155,9 +153,9 @@ func sharedAnswers(ctx context.Context, p *pass, number int, shared, latest voic
 
 func reactionTo(answer voice.Mark) string {
 	if answer.Note == slash.Refused {
-		return refused
+		return slash.Failed
 	}
-	return succeeded
+	return slash.Succeeded
 }
 
 // react tolerates a forge that allows no such reaction.
@@ -167,19 +165,4 @@ func react(ctx context.Context, p *pass, c forge.Comment, content string) error 
 		Do: func(ctx context.Context) error { return p.Repo.React(ctx, c.ID, content) },
 	})
 	return forge.Ignore(err, forge.ErrForbidden)
-}
-
-// reactedTo reports whether one trusted user has given both the first and the last reaction, as only the bot does.
-func reactedTo(ctx context.Context, p *pass, c forge.Comment) (bool, error) {
-	reactions, err := p.Repo.Reactions(ctx, c.ID)
-	for _, r := range reactions {
-		began := func(first forge.Reaction) bool { return first.User == r.User && first.Content == seen }
-		if r.Content != succeeded && r.Content != refused || !slices.ContainsFunc(reactions, began) {
-			continue
-		}
-		if counts, err := p.Voice.CountsSince(ctx, r.User, r.Created); counts || err != nil {
-			return counts, err
-		}
-	}
-	return false, err
 }

@@ -26,11 +26,11 @@ func (p *pass) begin(ctx context.Context, c forge.Comment) (*begun, error) {
 	if b := p.begun[c.ID]; b != nil {
 		return b, nil
 	}
-	finished, err := reactedTo(ctx, p, c)
+	finished, err := slash.Finished(ctx, p.Repo, p.Voice, c.ID)
 	if finished || err != nil {
 		return &begun{finished: true}, err
 	}
-	if err := react(ctx, p, c, seen); err != nil {
+	if err := react(ctx, p, c, slash.Seen); err != nil {
 		return nil, err
 	}
 	issue, err := p.Repo.Issue(ctx, c.Issue)

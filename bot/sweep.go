@@ -153,7 +153,7 @@ func finishAnswer(ctx context.Context, p *pass, c forge.Comment, comments []forg
 	if starting && len(own) == 1 && answeredSince(own[0], comments) {
 		return true, nil
 	}
-	reacted, err := reactedTo(ctx, p, c)
+	reacted, err := slash.Finished(ctx, p.Repo, p.Voice, c.ID)
 	if err == nil && !reacted {
 		err = react(ctx, p, c, reactionTo(answer))
 	}

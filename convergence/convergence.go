@@ -47,7 +47,7 @@ func Run(ctx context.Context, v *view.View, apply *change.Applier, opts Options)
 			err = errors.Join(err, r.unpinHistory(ctx))
 		}
 	}
-	return r.result.sorted(), err
+	return r.result.sorted(), errors.Join(err, r.recheckErr)
 }
 
 // Adopt sets each missing cursor of a watched branch to the branch's head. It touches no issue.

@@ -145,3 +145,20 @@ func TestATokenThatSeesNoPullRequestsClosesByCommitsAndWarns(t *testing.T) {
 	result := giteatest.Must(f.try(token, convergence.Options{}))(t)
 	wantText(t, fmt.Sprint(result.Closed, result.Warnings), "[1] [the token may not read pull requests")
 }
+
+func TestAnEventThatCannotBeLookedIntoFailsTheRunAndHoldsNoCursorBack(t *testing.T) {
+	f := newFixture(t, "dev", 1)
+	f.Commit("Fixes #1")
+	f.Push()
+	f.proxy.SetFaults(func(r *http.Request) giteatest.Fault {
+		if strings.HasSuffix(r.URL.Path, "/pulls/7") {
+			return giteatest.Refuse
+		}
+		return giteatest.Pass
+	})
+	events := []forge.Event{{Kind: forge.EventPull, Action: "closed", Number: 7}}
+	_, err := f.try(f.Server.Token(giteatest.Bot), convergence.Options{Events: events})
+	if cursor := f.Ref(convergence.CursorRef("dev")); err == nil || cursor != f.Head() || f.Issue(1).Open {
+		t.Errorf("the run ended with %v, and the cursor is at %s", err, cursor)
+	}
+}

@@ -23,6 +23,8 @@ type run struct {
 	repos   *provenance.Repos
 	began   time.Time
 	result  Result
+	// recheckErr fails the run and holds no cursor back, since what it owes goes by the events.
+	recheckErr error
 }
 
 func newRun(v *view.View, apply *change.Applier, opts Options) *run {
@@ -84,9 +86,7 @@ func (r *run) convergeOnce(ctx context.Context, branch string) error {
 	if _, err := r.settle(ctx, r.landing(branch), span); err != nil {
 		return errors.Join(err, r.pinStart(ctx, branch, span))
 	}
-	if err := errors.Join(r.recheck(ctx, branch, span.commits), r.recheckMerges(ctx, branch, span.commits)); err != nil {
-		return err
-	}
+	r.recheckErr = errors.Join(r.recheckErr, r.recheck(ctx, branch, span.commits), r.recheckMerges(ctx, branch, span.commits))
 	if span.cursor == "" || span.cursor == r.cursor(branch) {
 		return nil
 	}

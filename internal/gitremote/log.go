@@ -37,11 +37,12 @@ func (r *Remote) Log(ctx context.Context, head, not string) ([]forge.Commit, err
 
 // Reaches reports whether a commit that the remote has leads to another, which it need not have.
 func (r *Remote) Reaches(ctx context.Context, head, commit string) (bool, error) {
-	beyond, err := r.Log(ctx, commit, head)
+	beyond, err := r.Fetch(ctx, Want{IDs: []string{commit}, Have: head})
 	if errors.Is(err, errNoPack) && strings.Contains(err.Error(), "not our ref") {
 		return false, nil
 	}
-	return err == nil && len(beyond) == 0, err
+	_, sent := beyond[commit]
+	return err == nil && !sent, err
 }
 
 func (o Object) commit() forge.Commit {

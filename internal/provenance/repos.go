@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -17,6 +18,8 @@ type Repos struct {
 	view  *view.View
 	mu    sync.Mutex
 	known map[string]forge.RepoInfo
+	// upstream is nil until git has been asked for its refs.
+	upstream *gitremote.Refs
 }
 
 // NewRepos makes no request.
@@ -71,7 +74,7 @@ func (r *Repos) Other(ctx context.Context, name forge.RepoName) (forge.RepoInfo,
 func isOutage(err error) bool {
 	statuses := []int{0, http.StatusRequestTimeout, http.StatusTooManyRequests,
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	return forge.Passing(err) && slices.Contains(statuses, forge.StatusOf(err))
+	return forge.Passing(err) && slices.Contains(statuses, forge.StatusOf(err)) && !errors.Is(err, gitremote.ErrNotGit)
 }
 
 // UpstreamHas reports whether a commit is on the default branch of the repository that this is a fork of,
@@ -100,16 +103,28 @@ func (r *Repos) UpstreamHas(ctx context.Context, branch, sha string) (bool, erro
 // upstreamHasByGit is for a job's token, from which Gitea's API hides even a public repository.
 func (r *Repos) upstreamHasByGit(ctx context.Context, name forge.RepoName, branch, sha string) (bool, error) {
 	git := gitremote.New(r.view.Other(name).Git())
-	refs, err := git.Refs(ctx)
-	if !isOutage(err) && err != nil {
-		return false, ctx.Err()
-	}
+	refs, err := r.upstreamRefs(ctx, git)
 	for _, name := range slices.Compact([]string{refs.Default, branch}) {
 		if head := refs.Branch(name); head != "" {
-			if has, err := git.Reaches(ctx, head, sha); has || err != nil {
+			has, err := git.Reaches(ctx, head, sha)
+			if has || isOutage(err) {
 				return has, err
 			}
 		}
 	}
-	return false, err
+	return false, cmp.Or(err, ctx.Err())
+}
+
+// upstreamRefs reads them once. An upstream that turns git away has none.
+func (r *Repos) upstreamRefs(ctx context.Context, git *gitremote.Remote) (gitremote.Refs, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.upstream == nil {
+		refs, err := git.Refs(ctx)
+		if isOutage(err) {
+			return refs, err
+		}
+		r.upstream = &refs
+	}
+	return *r.upstream, nil
 }

@@ -5,6 +5,8 @@ package cli_test
 import (
 	"database/sql"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -194,4 +196,62 @@ func TestAReviewerWhoWasToldOfACorrectionIsNotToldOfTheNext(t *testing.T) {
 	}
 	d.equal("the mentions of the first reviewer", fmt.Sprint(strings.Count(d.said(pull.Number), "@member")), "1")
 	d.holds(d.said(pull.Number), "@maintainer Attempt 3")
+}
+
+func TestALandedWavesBranchStaysWhereDeletingItWouldLoseSomething(t *testing.T) {
+	t.Parallel()
+	h := newBotRepo(t, unitProof)
+	h.Push("HEAD:refs/heads/release")
+	built := func(folder string) (issue int, head string) {
+		h.Git("switch", "--quiet", "master")
+		return h.built(folder), h.Head()
+	}
+	backported, _ := built("src/a/")
+	giteatest.Must(h.As(giteatest.Member).CreatePull(t.Context(), "wave/1", "release", "Backport", ""))(t)
+	ahead, landed := built("src/b/")
+	h.Commit("More", "src/b/more.txt", "more")
+	h.Push()
+	restored, head := built("src/c/")
+	h.Git("switch", "--quiet", "master")
+	h.Git("merge", "--quiet", "--no-ff", "-m", "Merge them", "wave/1", landed, head)
+	for _, issue := range []int{backported, ahead, restored} {
+		h.Commit(fmt.Sprint("Fixes #", issue))
+	}
+	h.Push()
+	wantBranches := func(want ...int) {
+		t.Helper()
+		h.pass()
+		for _, issue := range []int{backported, ahead, restored} {
+			if h.want(issue, "landed"); (h.Ref(fmt.Sprint("refs/heads/wave/", issue)) != "") != slices.Contains(want, issue) {
+				t.Errorf("the branches of %v should be there, and that of %d is not as it should be", want, issue)
+			}
+		}
+	}
+	wantBranches(backported, ahead)
+
+	h.Push(fmt.Sprint(head, ":refs/heads/wave/", restored))
+	h.proxy.SetFaults(func(r *http.Request) giteatest.Fault { // its report cannot be renewed
+		if strings.Contains(r.URL.Path, "/statuses") {
+			return giteatest.Refuse
+		}
+		return giteatest.Pass
+	})
+	h.failingPass()
+	h.proxy.SetFaults(nil)
+	wantBranches(backported, ahead, restored)
+}
+
+func TestARefusalThatWasDeletedStopsNoMerge(t *testing.T) {
+	t.Parallel()
+	h := newBotRepo(t, unitProof+"waves: {land: auto}\n")
+	n := h.built("src/a/")
+	h.ask(giteatest.Maintainer, n, "/done")
+	h.holds(h.ask(giteatest.Maintainer, n, "/retry route=none"), "There is no route")
+	comments := giteatest.Must(h.As(giteatest.Bot).Comments(t.Context(), n))(t)
+	refusal := slices.IndexFunc(comments, func(c forge.Comment) bool { return strings.Contains(c.Body, "There is no route") })
+	h.API(giteatest.Maintainer, http.MethodDelete, fmt.Sprint("/issues/comments/", comments[refusal].ID), nil, nil)
+	h.wave(giteatest.Member, "prove", n).Want(t, 0)
+	h.restart()
+	h.pass()
+	h.want(n, "landed")
 }

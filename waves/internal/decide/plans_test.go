@@ -335,3 +335,11 @@ func TestAChildThatStartsLateOrAgainHasItsParentsTextAndWhatWasSaid(t *testing.T
 		w.has(w.brief(child), "The whole story", "Use no cache.")
 	}
 }
+
+func TestRevisingAPlanLeavesItsHoldWhole(t *testing.T) {
+	w := newWorld(t, planner)
+	n := w.proposed(part("a/"))
+	w.must(n, command.Hold{})
+	w.must(n, command.Revise{Text: "Smaller."})
+	w.want(n, "queued 1/0 held @ann")
+}

@@ -66,7 +66,7 @@ func (t *turn) takeIn(reviews []Review) {
 		if r.State == forge.CommentOnly {
 			remark.Kind = contract.Revised
 		}
-		t.apply(wave.Remark{Remark: remark}, r.Author.Login+" has requested changes")
+		t.apply(wave.Remark{Remark: remark, Aside: r.State == forge.CommentOnly && !saysRevise(r.Body)}, r.Author.Login+" has requested changes")
 		t.c.Wave().Obeyed(ReviewID(r.Review), 0)
 	}
 }

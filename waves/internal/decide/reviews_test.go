@@ -110,6 +110,16 @@ func TestPeopleWinAtTheMerge(t *testing.T) {
 			w.must(1, command.Hold{})
 			w.say(1, workerlog.Entry{Kind: workerlog.Fail})
 		}), "queued 2/1 held @ann"},
+		{"a line comment lifts no hold", auto, func(w *world) {
+			w.finish(1)
+			w.must(1, command.Hold{})
+			w.dispatch("b/") // it takes the lane
+			w.must(1, command.Revise{Text: "Shorter."})
+			w.must(1, command.Hold{})
+			w.review(1, "ann", forge.CommentOnly)
+			w.finish(2)
+			w.run()
+		}, "queued 1/0 held @ann"},
 		{"another writer's request waits for the holder, until she joins it", auto, func(w *world) {
 			w.must(1, command.Hold{})
 			w.finish(1)

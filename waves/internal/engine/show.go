@@ -103,14 +103,17 @@ func (p *pass) conclude(ctx context.Context, all standings, issue int) error {
 		}
 	}
 	showing := act.Showing{Standing: all.of(e), Note: render.Note{Ledger: p.ledger.Head()}, Changed: touched.changed}
-	if !owed && reportErr == nil {
+	complete := !owed && reportErr == nil
+	if complete {
 		showing.Note.Checked = render.Concluded(c.Wave().Generation, c.Phase, p.view.Refs.Branch(contract.Branch(issue)))
+	} else if kept, _ := p.branchIsKept(ctx, c); kept { // a mark for no branch keeps this one, and leaves the wave due
+		showing.Note.Checked = render.Concluded(c.Wave().Generation, c.Phase, "")
 	}
 	touched.changed, touched.concluded = false, string(e.Data)
 	if err := forge.Ignore(p.write.Show(ctx, showing), forge.ErrNotFound); err != nil {
 		return errors.Join(reportErr, err)
 	}
-	if showing.Note.Checked != "" {
+	if complete {
 		p.seen.Memory.Conclude(issue, c.Wave().Generation)
 	}
 	return reportErr
@@ -129,15 +132,27 @@ func (p *pass) concludeParent(ctx context.Context, all standings, child *contrac
 	return errors.Join(p.conclude(ctx, all, e.Issue), p.concludeParent(ctx, all, e.Contract))
 }
 
-// deleteBranch deletes a landed wave's branch once. One that a person has put back stays.
+// deleteBranch deletes a landed wave's branch once. One that a person has put back stays, as does one that another pull request uses.
 func (p *pass) deleteBranch(ctx context.Context, c *contract.Contract) error {
-	tip, generation := p.view.Refs.Branch(contract.Branch(c.Issue())), c.Wave().Generation
-	if tip == "" || c.Wave().Landing == nil {
+	branch, landing := contract.Branch(c.Issue()), c.Wave().Landing
+	if p.view.Refs.Branch(branch) == "" || landing == nil {
 		return nil
 	}
-	note, err := p.seen.Comments.Note(ctx, c)
-	if err != nil || note.Checked == render.Concluded(generation, c.Phase, "") || note.Checked == render.Concluded(generation, c.Phase, tip) {
+	if kept, err := p.branchIsKept(ctx, c); kept || err != nil {
+		return err
+	}
+	if used, err := p.seen.Pulls.Use(ctx, branch, landing.Branch); used || err != nil {
 		return err
 	}
 	return p.write.DeleteBranch(ctx, c)
+}
+
+// branchIsKept reports whether a finished wave has a branch that an earlier pass has left, or had deleted.
+func (p *pass) branchIsKept(ctx context.Context, c *contract.Contract) (bool, error) {
+	tip, generation := p.view.Refs.Branch(contract.Branch(c.Issue())), c.Wave().Generation
+	if tip == "" {
+		return false, nil
+	}
+	note, err := p.seen.Comments.Note(ctx, c)
+	return note.Checked == render.Concluded(generation, c.Phase, "") || note.Checked == render.Concluded(generation, c.Phase, tip), err
 }

@@ -43,9 +43,16 @@ func (c *Comments) unanswered(ctx context.Context, w *contract.Contract, thread,
 			continue
 		}
 		writer, err := c.view.Voice.IsWriter(ctx, comment.Author)
-		if writer || err != nil {
-			return name, err
+		if err != nil {
+			return "", err
 		}
+		if !writer {
+			continue
+		}
+		if finished, err := slash.Finished(ctx, c.view.Repo, c.view.Voice, comment.ID); finished || err != nil {
+			return "", err // its reply was deleted
+		}
+		return name, nil
 	}
 	return "", nil
 }

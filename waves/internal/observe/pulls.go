@@ -137,6 +137,14 @@ func (p *Pulls) Of(ctx context.Context, issue int) ([]forge.Pull, error) {
 	return slices.DeleteFunc(pulls, func(pull forge.Pull) bool { return !slices.Contains(p.namedBy(pull), issue) }), err
 }
 
+// Use reports whether an open pull request goes into a branch, or from it to another than its base. The forge would close it with the branch.
+func (p *Pulls) Use(ctx context.Context, branch, base string) (bool, error) {
+	pulls, err := p.all(ctx)
+	return slices.ContainsFunc(pulls, func(pull forge.Pull) bool {
+		return pull.Open && (pull.Base == branch || !pull.Fork && pull.Head == branch && pull.Base != base)
+	}), err
+}
+
 // reread asks for each of a wave's open pull requests by its number, so that no listing can hide its merge.
 func (p *Pulls) reread(ctx context.Context, issue int) error {
 	p.Expire()

@@ -88,7 +88,11 @@ func (e Allow) record(c *contract.Contract, _ time.Time) (string, string) {
 }
 
 // Remark adds to the exchange that every later brief has.
-type Remark struct{ contract.Remark }
+type Remark struct {
+	contract.Remark
+	// Aside marks a review that only comments, and goes along with a request for changes.
+	Aside bool
+}
 
 // Name implements Event.
 func (Remark) Name() string { return "remark" }
@@ -97,7 +101,9 @@ func (e Remark) record(c *contract.Contract, at time.Time) (string, string) {
 	w := c.Wave()
 	e.At, e.After = at, w.LastNumber()
 	w.Exchange = append(w.Exchange, e.Remark)
-	w.HoldsMergeOnly = w.HoldsMergeOnly || e.SendsBack() && w.Held && strings.EqualFold(w.HeldBy, e.By)
+	if e.SendsBack() && !e.Aside && c.Builds() && w.Held && strings.EqualFold(w.HeldBy, e.By) {
+		w.HoldsMergeOnly = true
+	}
 	return "", ""
 }
 
@@ -112,5 +118,5 @@ func (Grant) Name() string { return "grant" }
 
 func (e Grant) record(c *contract.Contract, at time.Time) (string, string) {
 	admission.Amend(c, admission.Widen(c, e.Paths), e.By, at)
-	return Remark{contract.Remark{Kind: contract.Granted, By: e.By, Text: e.Note, Paths: e.Paths}}.record(c, at)
+	return Remark{Remark: contract.Remark{Kind: contract.Granted, By: e.By, Text: e.Note, Paths: e.Paths}}.record(c, at)
 }
