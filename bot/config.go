@@ -30,6 +30,7 @@ func configRules() []rule {
 }
 
 func (r *configReporter) run(ctx context.Context, p *pass) error {
+	p.outcome.Warnings = append(p.outcome.Warnings, p.Origins.Doubts()...)
 	status := forge.Status{Context: configContext, State: forge.Success, Description: "the config is valid again"}
 	lost, baseLost := errors.AsType[*view.BaseError](p.BaseFault)
 	switch {

@@ -142,9 +142,14 @@ func (b *binder) bindList(n ast.Node, into reflect.Value, path string) {
 // bindTexts appends the items that one scalar stands for.
 func (b *binder) bindTexts(n ast.Node, listed bool, into reflect.Value, path string) {
 	whole, _ := scalarText(n)
-	texts, err := splitItems(n, listed, b.items != "")
+	texts, doubt, err := splitItems(n, listed, b.items != "")
 	if b.items == "whole" && listed {
-		texts, err = []string{whole}, nil
+		texts, doubt, err = []string{whole}, "", nil
+	}
+	if doubt != "" {
+		origin := b.origins[path]
+		origin.Doubt = fmt.Sprintf("%s:%d: %s: %s. It is read as %q", b.file, lineOf(n), path, doubt, texts)
+		b.origins[path] = origin
 	}
 	if err != nil {
 		b.fail(n, "%s: %v", path, err)

@@ -25,20 +25,41 @@ type Source struct {
 type Origin struct {
 	File string
 	Line int
+	// Doubt is a warning about a value that can be read in two ways, or "".
+	Doubt string
+}
+
+// Origins is by dotted key, and has none for a default.
+type Origins map[string]Origin
+
+// Doubts lists the warnings.
+func (o Origins) Doubts() []string {
+	var doubts []string
+	for _, origin := range o {
+		if origin.Doubt != "" {
+			doubts = append(doubts, origin.Doubt)
+		}
+	}
+	slices.Sort(doubts)
+	return doubts
 }
 
 // Resolved is a config, and where its keys come from.
 type Resolved struct {
-	Config Config
-	// Origins is by dotted key, and has none for a default.
-	Origins map[string]Origin
+	Config  Config
+	Origins Origins
 }
 
 // ParsePart reads a file that another may complete, and so may name proofs and routes that it lacks.
 // Beside an *Error it still returns what the file extends, if that can be read.
 func ParsePart(file Source) (Config, error) {
-	r, err := resolve(func(Config) bool { return true }, file)
+	r, err := ResolvePart(file)
 	return r.Config, err
+}
+
+// ResolvePart is ParsePart with the keys' origins.
+func ResolvePart(file Source) (Resolved, error) {
+	return resolve(func(Config) bool { return true }, file)
 }
 
 // Resolve lays each file over those before it: mappings merge, and lists replace. Its error is an *Error of the last file.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,6 +18,8 @@ type typedItems struct {
 	quoted bool
 	// words is set for a list whose items never hold a space or a comma, such as logins.
 	words bool
+	// doubt is set by split where it has chosen one of two readings.
+	doubt string
 }
 
 var (
@@ -28,9 +31,9 @@ var (
 	inQuotes  = lazy.Compile(`^(?:"(.*)"|'(.*)'|“(.*)”)$`)
 )
 
-// splitItems reads the items that a scalar stands for. Where it could be one item or several, the
-// error gives both spellings.
-func splitItems(n ast.Node, listed, words bool) ([]string, error) {
+// splitItems reads the items that a scalar stands for. Where it could be one item or several, doubt gives both
+// spellings. If neither reading is the likelier, the error does.
+func splitItems(n ast.Node, listed, words bool) (items []string, doubt string, err error) {
 	text, _ := scalarText(n)
 	kind := n.GetToken().Type
 	typed := typedItems{listed: listed, words: words, quoted: kind == token.SingleQuoteType || kind == token.DoubleQuoteType}
@@ -48,7 +51,6 @@ func splitItems(n ast.Node, listed, words bool) ([]string, error) {
 			text = inner
 		}
 	}
-	var items []string
 	for line := range strings.Lines(text) {
 		line = strings.TrimSpace(line)
 		if !typed.quoted {
@@ -59,11 +61,11 @@ func splitItems(n ast.Node, listed, words bool) ([]string, error) {
 		}
 		more, err := typed.split(line)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		items = append(items, more...)
 	}
-	return items, nil
+	return items, typed.doubt, nil
 }
 
 const (
@@ -90,24 +92,35 @@ func cutWord(text string) (word, gap, rest string) {
 	return text[:end], text[end : len(text)-len(rest)], rest
 }
 
-func (t typedItems) split(line string) ([]string, error) {
+func twoReadings(line string) string {
+	several, _ := (&typedItems{words: true}).split(line)
+	return fmt.Sprintf("%.80q could be one item or several: write [%.80q] for one, or [%.100s] for several",
+		line, line, strings.Join(several, ", "))
+}
+
+func (t *typedItems) split(line string) ([]string, error) {
 	var items []string
 	var item strings.Builder
+	joined := false // the item goes on past a separator that may have been meant to end it
 	for rest := line; rest != ""; {
 		var word, gap string
 		word, gap, rest = cutWord(rest)
 		item.WriteString(word)
 		comma := strings.ContainsAny(gap, commas)
 		if rest != "" && word != "" && !t.endsItem(word, comma) {
-			if !t.quoted && (comma || !t.listed) {
-				several, _ := typedItems{words: true}.split(line)
-				return nil, fmt.Errorf("%.80q could be one item or several: write [%.80q] for one, or [%.100s] for several",
-					line, line, strings.Join(several, ", "))
-			}
+			joined = joined || !t.quoted && (comma || !t.listed)
 			item.WriteString(gap)
 			continue
 		}
 		text := item.String()
+		if joined && !wholePath().MatchString(text) {
+			return nil, errors.New(twoReadings(line))
+		}
+		parted := rest != "" && t.listed && !t.words && !comma && !strings.HasSuffix(text, "/") // as "Node.js Examples/" would be
+		if t.doubt == "" && (joined || parted) {
+			t.doubt = twoReadings(line)
+		}
+		joined = false
 		item.Reset()
 		if len(items) > 0 {
 			text = bullet().ReplaceAllString(text, "")
@@ -123,10 +136,10 @@ func (t typedItems) split(line string) ([]string, error) {
 }
 
 // exact is the spelling that keeps a real space or comma.
-func (t typedItems) exact() bool { return t.quoted && t.listed }
+func (t *typedItems) exact() bool { return t.quoted && t.listed }
 
 // endsItem reports whether a separator after this word can only be meant to start the next item.
-func (t typedItems) endsItem(text string, comma bool) bool {
+func (t *typedItems) endsItem(text string, comma bool) bool {
 	switch {
 	case t.words, strings.HasSuffix(text, "/"):
 		return true

@@ -39,7 +39,7 @@ func TestAListIsReadAsItWasMeant(t *testing.T) {
 		"go.mod go.sum":                                   "go.mod|go.sum",
 		"src/**/*.{a,b}, docs/** 1.10":                    "src/**/*.{a,b}|docs/**|1.10",
 		`"My Docs/"`:                                      "My Docs/",
-		"My Docs/a.md, b.md":                              `could be one item or several`,
+		"My Docs/a.md, b.md":                              "My Docs/a.md|b.md",
 		"[My Docs/, Ann's file.md]":                       "My Docs/|Ann's file.md",
 		"\n    - docs/User Guide.md\n    - -x\n    - a#b": "docs/User Guide.md|-x|a#b",
 		`["a, b.txt", 'go.mod old', "-a # b"]`:            "a, b.txt|go.mod old|-a # b",
@@ -48,6 +48,23 @@ func TestAListIsReadAsItWasMeant(t *testing.T) {
 	} {
 		cfg, err := config.Parse("f.yml", []byte("waves:\n  protected: "+typed+"\n  attempts: 2\n"))
 		if got := strings.Join(cfg.Waves.Protected, "|"); got != want && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%q: got %q, %v; want %q", typed, got, err, want)
+		}
+	}
+}
+
+func TestAPathWithASpaceOpensAsOneAndBothReadingsAreNamed(t *testing.T) {
+	for typed, want := range map[string]string{
+		"My Docs/":                  `write ["My Docs/"] for one, or [My, Docs/] for several. It is read as ["My Docs/"]`,
+		"docs/User Guide.md":        `It is read as ["docs/User Guide.md"]`,
+		"\n    - Acme, Inc/":        `It is read as ["Acme, Inc/"]`,
+		"\n    - Node.js Examples/": `It is read as ["Node.js" "Examples/"]`,
+		`["My Docs/"]`:              "",
+		"\n    - My Docs/":          "",
+		"deploy/ go.mod":            "",
+	} {
+		r, err := config.Resolve(config.Source{Name: "f.yml", Data: []byte("waves:\n  protected: " + typed)})
+		if got := strings.Join(r.Origins.Doubts(), "\n"); err != nil || !strings.HasSuffix(got, want) || (got == "") != (want == "") {
 			t.Errorf("%q: got %q, %v; want %q", typed, got, err, want)
 		}
 	}

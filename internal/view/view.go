@@ -31,7 +31,7 @@ type View struct {
 	// ConfigFault is what is wrong with the file at the default branch's head, or nil.
 	ConfigFault *config.Error
 	// Origins says where each key of Config is set.
-	Origins map[string]config.Origin
+	Origins config.Origins
 	// Base is the repository that Config extends, or nil. BaseFault is why its last good version is used, or nil.
 	Base      *Base
 	BaseFault error

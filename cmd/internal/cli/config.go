@@ -73,9 +73,12 @@ func (a *App) checkConfig(ctx context.Context, args []string) error {
 	file, err := config.Read(result.File)
 	extends := false
 	if err == nil {
-		var part config.Config
-		part, err = config.ParsePart(file)
-		extends = part.Extends != "" || base != forge.RepoName{}
+		var part config.Resolved
+		part, err = config.ResolvePart(file)
+		extends = part.Config.Extends != "" || base != forge.RepoName{}
+		for _, doubt := range part.Origins.Doubts() {
+			a.warn(doubt)
+		}
 	}
 	if !extends && file.Name != "" {
 		_, err = config.Resolve(file)

@@ -239,3 +239,13 @@ func TestDoctorSaysWhoCountsAndPrintsTheLineToAdd(t *testing.T) {
 	has(doctor(giteatest.Bot), "do not count: maintainer, member, "+reader, "maintainers: [has-left, landfall-bot]\n")
 	has(doctor(giteatest.Maintainer), "do not count: "+reader, "maintainers: [has-left, landfall-bot, maintainer, member]\n")
 }
+
+func TestAValueWithTwoReadingsOpensWithAWarning(t *testing.T) {
+	t.Parallel()
+	const warning = `.landfall.yml:1: waves.protected: "My Docs/" could be one item or several`
+	h := newBotRepo(t, "waves: {protected: My Docs/}\n")
+	clitest.Run(t, h.Dir, nil, "config", "check").Want(t, 0, "is valid", warning)
+	h.holds(clitest.Run(t, h.Dir, h.Env(giteatest.Bot), "doctor").Stdout, warning)
+	h.restart()
+	h.holds(strings.Join(h.pass().Warnings, "\n"), warning)
+}

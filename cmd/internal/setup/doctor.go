@@ -139,6 +139,9 @@ func (e *exam) config() {
 	} else {
 		e.add(OK, "config", "no fault on the default branch", "")
 	}
+	for _, doubt := range e.v.Origins.Doubts() {
+		e.add(Warning, "config", doubt, "write it in one of those two ways")
+	}
 	for _, route := range e.v.Config.Waves.Routes {
 		if route.Workflow != "" && e.workflows.live(route.Workflow) == "" && e.workflows.unread(route.Workflow) == "" {
 			e.addUnlessExtended(Problem, "config", "the route "+route.Name+" dispatches "+route.Workflow+", which the default branch lacks",
