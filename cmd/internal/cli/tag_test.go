@@ -116,6 +116,7 @@ func TestTagAsksTheRemoteWhereTheCloneIsIncomplete(t *testing.T) {
 			for _, line := range []string{"audit", "repair", "next", "ensure 1.1.0"} {
 				tool.run(line).Want(t, 1, "shallow", "--unshallow")
 			}
+			tool.run("latest --branch master").Want(t, 0, "v1.0.0", "the highest of all")
 		}
 		origin.Git("-C", tool.dir, "remote", "set-url", "origin", filepath.Join(tool.dir, "gone"))
 		if r := tool.run("latest").Want(t, 1, "could not be asked"); r.Stdout != "" {

@@ -202,6 +202,8 @@ func TestTagTakesTheRepositorysOwnNameForMain(t *testing.T) {
 		":1.7 :app-1.8 :app-parent-1.9,extras-5.0.0":            "app-parent-1.9",
 		":app-1.0.0 :1.1.0 :app-1.2.0 :app-1.3.0":               "app-1.3.0",
 		":app-0.1.0,app-core-0.1.0 :app-0.1.1 :app-flame-0.2.0": "app-0.1.1",
+		":v0.8.0 :app-1.0.0 :v0.9.0":                            "v0.9.0",
+		":v1.0.0 :app-2.1.0 :app-2.2.0 :app-2.3.0 :v1.1.0":      "v1.1.0",
 		":app-0.1.0 :app-0.2.0 :app-0.3.0 :v1.0.0":              "v1.0.0",
 	} {
 		c := historyOf(t, "VERSION", steps)

@@ -3,9 +3,11 @@ package release
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"landfall/tags/internal/namespace"
+	"landfall/tags/internal/store"
 	"landfall/tags/internal/version"
 )
 
@@ -26,6 +28,15 @@ func (r *Repository) Latest(ctx context.Context, ns string, prerelease bool) (Re
 	if r.opts.Branch == "" {
 		return r.Highest(ctx, ns, prerelease)
 	}
+	latest, err := r.latestOnBranch(ctx, ns, prerelease)
+	if errors.Is(err, store.ErrShallow) {
+		r.warn("this checkout lacks the history that shows which tags the branch reaches, so this is the highest of all")
+		return r.Highest(ctx, ns, prerelease)
+	}
+	return latest, err
+}
+
+func (r *Repository) latestOnBranch(ctx context.Context, ns string, prerelease bool) (Release, error) {
 	tags, err := r.tags(ctx)
 	if err != nil {
 		return Release{}, err

@@ -40,9 +40,12 @@ func (e *extent) continues(earlier *extent) bool {
 		e.lowest.Version.Same(earlier.highest.Version) && e.highest.Version.Compare(earlier.highest.Version) > 0
 }
 
-// outruns reports whether a namespace has more releases than another, and higher ones.
+// beginsAnew reports whether its first release is 1.0.0, with which a side product such as a chart begins, whatever the other has.
+func (e *extent) beginsAnew() bool { return e.lowest.Version.Key() == "1.0.0" }
+
+// outruns reports whether a namespace has over twice as many releases as another, and higher ones.
 func (e *extent) outruns(other *extent) bool {
-	return e.count > other.count && e.highest.Version.Compare(other.highest.Version) > 0
+	return e.count > 2*other.count && e.highest.Version.Compare(other.highest.Version) > 0
 }
 
 // learnProduct finds the namespace that takes main's place, where the config names none. Some projects put their
@@ -59,9 +62,11 @@ func (r *Repository) learnProduct(names []namespace.Name) {
 	current := all[namespace.Main]
 	spaces := slices.Sorted(maps.Keys(all))
 	for _, ns := range spaces {
-		switch continues := all[ns].continues(current); {
+		continues := all[ns].continues(current)
+		replaces := current == nil || continues && !all[ns].beginsAnew() || r.product == "" && all[ns].outruns(current)
+		switch {
 		case ns == namespace.Main:
-		case (continues || r.product == "" && all[ns].outruns(current)) && r.isOwnName(ns, spaces):
+		case replaces && r.isOwnName(ns, spaces):
 			r.former = append(r.former, cmp.Or(r.product, namespace.Main))
 			r.product, r.candidates, current = ns, nil, all[ns]
 		case continues:

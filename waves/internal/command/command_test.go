@@ -27,7 +27,7 @@ func TestCommandsAreReadAsPeopleTypeThem(t *testing.T) {
 		"/hold": hold, "/hold off until Monday": hold, "/hold release freeze": hold, "/hold off, please": hold,
 		"/hold cancel of the API is due": hold,
 		"/hold cancel":                   lift, "/hold off": lift, "/hold Release.": lift, "/hold `cancel`": lift,
-		"/hold cancel, the freeze is over": lift,
+		"/hold cancel, the freeze is over": lift, "/hold cancel freeze is over": lift,
 
 		"/dispatch Route = `cloud`, priority=-2": command.Dispatch{Route: "cloud", Priority: new(-2)},
 		"/retry agent='laptop'":                  command.Retry{Agent: "laptop"},

@@ -41,7 +41,7 @@ func Line(c Command) string {
 	return "/" + strings.Join(append([]string{c.Name()}, c.args()...), " ")
 }
 
-// parseHold lifts a hold only on a word that stands alone. In "/hold off until Monday" it begins a
+// parseHold lifts a hold on "off" or "release" only if the word stands alone. In "/hold off until Monday" it begins a
 // reason to hold, and a hold that is wrongly lifted can let a merge through.
 func parseHold(line slash.Line) (Command, error) {
 	args := line.Args
@@ -50,7 +50,7 @@ func parseHold(line slash.Line) (Command, error) {
 	}
 	first := strings.ToLower(strings.Trim(args[0], "`"))
 	bare := strings.TrimRight(first, ".,:;!")
-	alone := len(args) == 1 || bare == "cancel" && bare != first
+	alone := len(args) == 1 || bare == "cancel" && (bare != first || !strings.EqualFold(args[1], "of"))
 	return Hold{Lift: alone && slices.Contains([]string{"cancel", "off", "release"}, bare)}, nil
 }
 
