@@ -85,6 +85,24 @@ func TestARevertRestartsAWaveOnlyIfItsIssueReopens(t *testing.T) {
 	h.holds(h.said(plain), "@"+giteatest.Bot+" This wave waits for `/dispatch`")
 }
 
+func TestAnEngineThatReopensNothingAdmitsARevertedWaveAgain(t *testing.T) {
+	t.Parallel()
+	h := newBotRepo(t, unitProof)
+	n := h.need("src/a/")
+	h.wave(giteatest.Bot, "admit", n).Want(t, 0)
+	landing := h.Commit(fmt.Sprint("Work\n\nWave: ", n), "src/a/new.txt", "new")
+	h.Push()
+	h.wave(giteatest.Member, "done", n).Want(t, 0, "has landed")
+	h.pass()
+	h.Git("revert", "--no-edit", landing)
+	h.Push()
+	giteatest.Must(waves.New(waves.Options{}).Pass(t.Context(), h.View(giteatest.Bot), giteatest.Applier()))(t)
+	if h.want(n, "approved"); h.Issue(n).Open {
+		t.Error("its issue was reopened")
+	}
+	h.holds(h.said(n), "reopen the issue")
+}
+
 func TestThePullRequestThatWouldBeMergedIsJudgedAndAllGiveOneCause(t *testing.T) {
 	t.Parallel()
 	h := newBotRepo(t, unitProof+"waves: {land: auto}\n")
