@@ -44,8 +44,10 @@ lint: ## type-check and lint all code, tests too
 apidiff: ## compare the public packages with the released commit's
 	@bash .ci/apidiff
 
+bench: SHELL = bash
 bench: ## each figure beside its yardstick; BENCH=Name picks some
-	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -p 1 -timeout 2h ./... | awk '!/^(\?|ok |PASS|goos|goarch|cpu|pkg)/ {print; fflush()} /FAIL/ {failed = 1} END {exit failed}'
+	set -o pipefail; go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -p 1 -timeout 2h ./... | \
+		grep --line-buffered -Ev '^(\?|ok |PASS|goos|goarch|cpu|pkg)'
 
 soak: ## a stray answer to each request in turn, and twenty racing admissions; then EVENTS random events under faults, compared with a model; SEED picks the run
 	go test -tags soak -count 1 -timeout 30m -run 'Stray|Twenty' ./bot ./cmd/internal/cli
