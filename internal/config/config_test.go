@@ -78,6 +78,8 @@ func TestABranchThatLooksLikeANumberKeepsItsSpelling(t *testing.T) {
 func TestEachFaultNamesItsLineAndMend(t *testing.T) {
 	for text, want := range map[string]string{
 		"converge:\n  mentons: true\n":              `:2: unknown key "converge.mentons": did you mean "mentions"?`,
+		"```yaml\nwaves: {land: auto}\n```\n":       "code fence",
+		"waves:\n  land: auto\n```\n":               "code fence",
 		"maintainers: [@ann]\n":                     "put that name in quotes",
 		"converge:\n\tmentions: true\n":             ":2: YAML does not allow a tab",
 		"converge:\n  mentions: maybe\n":            `:2: converge.mentions: "maybe" is not`,

@@ -119,8 +119,14 @@ func plainIndents(text string) string {
 
 func syntaxProblem(fault *yamlfile.Fault, text string) Problem {
 	lines := strings.Split(text, "\n")
-	if at := slices.IndexFunc(lines, tabIndent().MatchString); fault.Syntax && at >= 0 && at <= fault.Line {
-		return Problem{Line: at + 1, Message: "YAML does not allow a tab as indentation: use spaces"}
+	for i, line := range lines {
+		switch {
+		case !fault.Syntax || i > fault.Line:
+		case tabIndent().MatchString(line):
+			return Problem{Line: i + 1, Message: "YAML does not allow a tab as indentation: use spaces"}
+		case strings.HasPrefix(line, "```"):
+			return Problem{Line: i + 1, Message: "this is a Markdown code fence, not YAML: remove the lines that begin with ```"}
+		}
 	}
 	if strings.Contains(fault.Message, "reserved character") { // as in the namespace @acme/ui, or a login
 		fault.Message += ": put that name in quotes"
