@@ -75,7 +75,7 @@ func (s Section) addTo(data []byte) ([]byte, error) {
 		if slices.ContainsFunc(headings, func(h heading) bool { return s.heads(h) && (h.isPlain() || h.lead == like.lead) }) {
 			return text
 		}
-		before, added := bytes.ReplaceAll(text[:like.start], []byte("\r"), nil), s.like(like)
+		before, added := bytes.ReplaceAll(text[:like.start], []byte("\r\n"), []byte("\n")), s.like(like)
 		switch {
 		case len(bytes.TrimPrefix(before, []byte("\ufeff"))) == 0, bytes.HasSuffix(before, []byte("\n\n")):
 		case bytes.HasSuffix(before, []byte("\n")):

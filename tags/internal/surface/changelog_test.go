@@ -65,6 +65,7 @@ func TestAChangelogGainsOneSectionAndKeepsTheRest(t *testing.T) {
 	// What stands between the § marks is added.
 	for _, text := range []string{
 		"§# Changelog\n\n## 2.0.0" + notes + "§",
+		"# Changes\n\n\r§\n\n## 2.0.0" + notes + "§",
 		"# Changes\n\nNo line end§\n\n## 2.0.0" + notes + "§",
 		"# Changes\n\n## [Unreleased]\n\n- mine\n\n§## [2.0.0]" + notes + "\n§## [1.0.0] - 2020-01-01\n\n[1.0.0]: x\n",
 		"## Unreleased\n\n§## 2.0.0" + notes + "\n§[Unreleased]: x\n",
