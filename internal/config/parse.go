@@ -119,12 +119,11 @@ func plainIndents(text string) string {
 
 func syntaxProblem(fault *yamlfile.Fault, text string) Problem {
 	lines := strings.Split(text, "\n")
-	for i, line := range lines {
+	for i := 0; fault.Syntax && i <= min(fault.Line, len(lines)-1); i++ {
 		switch {
-		case !fault.Syntax || i > fault.Line:
-		case tabIndent().MatchString(line):
+		case tabIndent().MatchString(lines[i]):
 			return Problem{Line: i + 1, Message: "YAML does not allow a tab as indentation: use spaces"}
-		case strings.HasPrefix(line, "```"):
+		case strings.HasPrefix(lines[i], "```"):
 			return Problem{Line: i + 1, Message: "this is a Markdown code fence, not YAML: remove the lines that begin with ```"}
 		}
 	}
