@@ -31,6 +31,7 @@ func FuzzAddSection(f *testing.F) {
 		"\ufeffVersion 1.0.0\r\n=============\r\n\r\nFirst\r\n", "<a name=\"1.0.0\"></a>\n# v1.0.0\n```\n## 2.0.0\n```\n",
 		"<!--\n## 2.0.0\n-->\n## 0.9.0\n## 1.0.0", "## tui-v3.0.0\n## app 1.0.0\n",
 		"# Changelog\n<!-- open", "# Changelog\n```\nopen", "## 1.0.0 <!--\n-->", "# Changelog\rold", "## é1.0.0", "## [[1.0.0\n", "\ufeff## 1.0.0",
+		"0\n\n\r",
 	} {
 		f.Add(seed)
 	}
