@@ -25,6 +25,10 @@ func sample(t *testing.T, name string) []byte {
 func draft(t *testing.T, scope, more string) (*contract.Contract, []string) {
 	cfg := config.Default()
 	cfg.Proofs = map[string]config.Proof{"unit": {Run: "true"}}
+	return draftUnder(t, cfg, scope, more)
+}
+
+func draftUnder(t *testing.T, cfg config.Config, scope, more string) (*contract.Contract, []string) {
 	return admission.Draft(admission.Facts{
 		Repo: forge.RepoName{Owner: "acme", Name: "app"}, Issue: forge.Issue{Number: 42}, Config: cfg,
 		Need:     need.Parse("### Objective\nDispatch a new project, as a small patch.\n### Scope\n" + scope + "\n" + more),
@@ -60,6 +64,21 @@ func TestTheTreeDecidesTheModeAndOnlyALocalChangeMayLackVerification(t *testing.
 		c, problems := draft(t, scope, "")
 		if got := c.Ext.Activation; got.Mode != want || len(got.Evidence) == 0 || (len(problems) == 0) != (want == contract.LocalChange) {
 			t.Errorf("%s: %+v with %q, want %s", scope, got, problems, want)
+		}
+	}
+}
+
+func TestTheConfigsVerifyAddsToEveryWaveAndStandsForAVerificationSection(t *testing.T) {
+	cfg := config.Default()
+	cfg.Proofs, cfg.Waves.Verify = map[string]config.Proof{"unit": {Run: "true"}, "lint": {Run: "true"}}, []string{"lint"}
+	for section, want := range map[string][]string{
+		"":                             {"lint"},
+		"### Verification\nproof:unit": {"lint", "unit"},
+		"### Verification\nproof:lint": {"lint"},
+	} {
+		c, problems := draftUnder(t, cfg, "src/proxy", section)
+		if got := slices.Sorted(slices.Values(c.Proofs())); !slices.Equal(got, want) || len(problems) > 0 {
+			t.Errorf("%q gives the proofs %q, with %q", section, got, problems)
 		}
 	}
 }
